@@ -1,0 +1,34 @@
+"""Everything that one server runs, wired together."""
+
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from webmux_agents.sessions import Sessions
+from webmux_agents.store import JsonStore
+
+
+class Host:
+    def __init__(self, state_directory: Path) -> None:
+        self.state_directory = state_directory
+        self._stores: list[JsonStore] = []
+        self.sessions = Sessions(state_directory / "sessions")
+        self._running = AsyncExitStack()
+
+    def store(self, name: str) -> JsonStore:
+        self._stores.append(JsonStore(self.state_directory / name))
+        return self._stores[-1]
+
+    def problems(self) -> list[str]:
+        """Why stored files cannot be read or written."""
+        problems = [store.problem for store in self._stores]
+        problems += self.sessions.unreadable.values()
+        problems += {session.log.problem for session in self.sessions}
+        return [problem for problem in problems if problem]
+
+    async def start(self) -> None:
+        """Read the stored state. Runs before the first client is served, so it may block."""
+        self.sessions.load()
+        self._running.push_async_callback(self.sessions.close)
+
+    async def close(self) -> None:
+        await self._running.aclose()
