@@ -1,0 +1,1 @@
+"""Scripts that set up, check, build and measure webmux."""
