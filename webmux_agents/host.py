@@ -10,6 +10,7 @@ from webmux_agents.store import JsonStore
 class Host:
     def __init__(self, state_directory: Path) -> None:
         self.state_directory = state_directory
+        self.start_directory = str(Path.cwd())
         self._stores: list[JsonStore] = []
         self.sessions = Sessions(state_directory / "sessions")
         self._running = AsyncExitStack()
