@@ -4,7 +4,10 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from webmux_agents.sessions import Sessions
+from webmux_agents.settings import Settings
 from webmux_agents.store import JsonStore
+from webmux_agents.temp_folders import TempFolders
+from webmux_agents.workspaces import Workspaces
 
 
 class Host:
@@ -13,6 +16,9 @@ class Host:
         self.start_directory = str(Path.cwd())
         self._stores: list[JsonStore] = []
         self.sessions = Sessions(state_directory / "sessions")
+        self.settings = Settings(self.store("settings.json"))
+        self.workspaces = Workspaces(self.store("workspaces.json"), self.sessions)
+        self.temp_folders = TempFolders(state_directory, self.sessions)
         self._running = AsyncExitStack()
 
     def store(self, name: str) -> JsonStore:
@@ -30,6 +36,11 @@ class Host:
         """Read the stored state. Runs before the first client is served, so it may block."""
         self.sessions.load()
         self._running.push_async_callback(self.sessions.close)
+        self.settings.load()
+        self.workspaces.load()
+        self._running.push_async_callback(self.workspaces.close)
+        self.temp_folders.sweep()
+        self._running.push_async_callback(self.temp_folders.close)
 
     async def close(self) -> None:
         await self._running.aclose()
