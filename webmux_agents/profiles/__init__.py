@@ -1,0 +1,6 @@
+"""One profile per agent. No other package names an agent."""
+
+from webmux_agents.profiles.base import Profile
+
+# In the order of the first-start presets.
+PROFILES: tuple[Profile, ...] = ()
