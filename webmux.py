@@ -1,60 +1,145 @@
-"""webmux: terminals and coding agents in the browser."""
+"""Terminals and coding agents in the browser: one conversation, as a TUI or as a chat."""
 
 import argparse
 import asyncio
-import logging
 import os
-import signal
 import sys
 from pathlib import Path
-from urllib.parse import quote
+from typing import Any
 
-from webmux_agents import state_directory
+from webmux_agents import __version__
 from webmux_agents.errors import Refusal
-from webmux_agents.host import Host
-from webmux_wire import auth
-from webmux_wire.server import Server
-from webmux_wire.static_files import StaticFiles
+from webmux_agents.state_directory import default_state_directory
+
+EPILOG = """\
+Without a command, webmux serves. `webmux COMMAND --help` describes each command.
+
+environment:
+  WEBMUX_STATE_DIR  the default for --state-dir
+  WEBMUX_TOKEN      the token to ask for, in place of the generated one
+
+exit status:
+  0 done or detached, 1 refused, 2 usage, 3 no server is running;
+  run and attach exit with the program's own status when it ends
+"""
+
+_EXIT_STATUS = {"cli/usage": 2, "cli/no-server": 3}
 
 
-async def serve(options: argparse.Namespace) -> None:
-    directory = options.state_dir.absolute()
-    with state_directory.locked(directory):
-        token = None if options.no_auth else auth.token_from_environment() or auth.stored_token(directory)
-        other_ui = os.environ.get("MINIHARNESS_WEBUI_DIST")
-        host = Host(directory)
-        server = Server(host, auth.Gate(token), StaticFiles(Path(other_ui) if other_ui else None))
-        stopping = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-        try:
-            await server.bind(options.host, options.port)
-            await host.start()
-            await server.start()
-            print(f"Open {server.url}{f'?token={quote(token)}' if token else ''}", flush=True)
-            await stopping.wait()
-        finally:
-            await server.close()
-            await host.close()
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
+    return int(text)
+
+
+def _web_address(text: str) -> str:
+    if not text.lower().startswith(("http://", "https://")):
+        raise argparse.ArgumentTypeError(f"{text!r} does not start with http:// or https://")
+    return text.rstrip("/") + "/"
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, separator, value = text.partition("=")
+    if not (name and separator):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name, value
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="webmux",
+        description=__doc__,
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"webmux {__version__}")
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+
+    def add_command(name: str, summary: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        _add_state_option(command)
+        return command
+
+    _add_state_option(parser)
+    _add_serve_options(parser)
+    _add_serve_options(add_command("serve", "run the server"))
+
+    run = add_command("run", "start a session and attach this terminal to it")
+    run.add_argument("--launch-config", metavar="NAME", help="run this launch config instead of a command")
+    run.add_argument("--cwd", default=".", metavar="DIR", help="where it runs (default: here)")
+    run.add_argument("--name", help="the session's title")
+    run.add_argument(
+        "--env", type=_variable, action="append", default=[], metavar="K=V", help="set a variable"
+    )
+    run.add_argument("--detach", action="store_true", help="print the session's id instead of attaching")
+    run.add_argument("--json", action="store_true", help="with --detach, print the whole session")
+    run.add_argument("argv", nargs=argparse.REMAINDER, metavar="-- COMMAND...", help="default: your shell")
+
+    attach = add_command("attach", "attach this terminal to a session; Ctrl+] detaches")
+    attach.add_argument("id", help="a session's id, or its first characters as `webmux ls` shows them")
+    attach.add_argument("--observe", action="store_true", help="watch without typing or resizing")
+
+    add_command("ls", "list the sessions").add_argument("--json", action="store_true", help="print JSON")
+
+    link = add_command("open", "print the link to a session's page, without the token")
+    link.add_argument("id", help="a session's id, or its first characters")
+    link.add_argument("--browser", action="store_true", help="also open it in the default browser")
+
+    token = add_command("token", "print the token")
+    token.add_argument("--rotate", action="store_true", help="replace it and drop every open connection")
+
+    add_command("doctor", "check the agents, their connectors and the state directory")
+    return parser
+
+
+def _add_state_option(parser: argparse.ArgumentParser) -> None:
+    # A suppressed default lets an option stand before the command as well as after it.
+    parser.add_argument(
+        "--state-dir",
+        type=lambda text: Path(text).expanduser().absolute(),
+        default=argparse.SUPPRESS,
+        metavar="DIR",
+        help="where sessions and settings are kept (default: $XDG_STATE_HOME/webmux)",
+    )
+
+
+def _add_serve_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("options for serving", argument_default=argparse.SUPPRESS).add_argument
+    add("--host", metavar="ADDRESS", help="the address to listen on (default: 127.0.0.1)")
+    add("--port", type=_port, help="the port to listen on; 0 picks a free one (default: 7681)")
+    add("--no-auth", action="store_true", help="ask for no token; on a loopback address only")
+    add("--tls-cert", type=Path, metavar="FILE", help="serve HTTPS with this certificate chain (PEM)")
+    add("--tls-key", type=Path, metavar="FILE", help="the certificate's private key, if in a file of its own")
+    add("--public-url", type=_web_address, metavar="URL", help="the address that a proxy serves webmux at")
+    add("--verbose", action="store_true", help="log more")
+
+
+async def _dispatch(command: str, state_dir: Path, options: dict[str, Any]) -> int:
+    # Each command imports only its own code: `ls` should not wait for the server's.
+    if command == "serve":
+        from webmux_wire.serving import ServeOptions, serve
+
+        await serve(ServeOptions(state_dir, **options))
+        return 0
+    from webmux_wire.client.commands import COMMANDS
+
+    return await COMMANDS[command](state_dir, argparse.Namespace(**options))
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="webmux", description=__doc__)
-    parser.add_argument("command", nargs="?", choices=["serve"])
-    parser.add_argument("--host", default="127.0.0.1")
-    parser.add_argument("--port", type=int, default=7681)
-    parser.add_argument("--state-dir", type=Path, default=state_directory.default_state_directory())
-    parser.add_argument("--no-auth", action="store_true")
-    options = parser.parse_args()
-    if options.no_auth and not auth.is_loopback(options.host):
-        parser.error("--no-auth works on a loopback address only")
-    logging.basicConfig(level=logging.INFO)
+    options = vars(build_parser().parse_args())
+    command = options.pop("command") or "serve"
+    state_dir = options.pop("state_dir", None) or default_state_directory().absolute()
     try:
-        asyncio.run(serve(options))
+        return asyncio.run(_dispatch(command, state_dir, options))
     except Refusal as refusal:
         print(f"webmux: {refusal.message}", file=sys.stderr)
+        return _EXIT_STATUS.get(refusal.code, 1)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # As in `webmux ls | head -1`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    return 0
 
 
 if __name__ == "__main__":

@@ -1,18 +1,14 @@
 """Who may use the API."""
 
+import asyncio
 import hmac
 import ipaddress
-import os
-import secrets
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from webmux_agents.environment import TOKEN_VARIABLES
-from webmux_agents.errors import storage_unavailable
-from webmux_agents.store import replace_file
+from webmux_agents.errors import bad_request
 from webmux_wire.messages import Request, Response
-
-TOKEN_FILE = "token"
+from webmux_wire.tokens import rotate_token
 
 
 def is_loopback(host: str) -> bool:
@@ -22,40 +18,19 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def token_from_environment() -> str | None:
-    return next(filter(None, (os.environ.get(name, "").strip() for name in TOKEN_VARIABLES)), None)
-
-
-def stored_token(state_directory: Path) -> str:
-    """Blocking. Generates the token at first use."""
-    path = state_directory / TOKEN_FILE
-    try:
-        words = path.read_text("utf-8-sig").split()
-    except FileNotFoundError:
-        return rotate_token(state_directory)
-    except (OSError, ValueError) as error:
-        raise storage_unavailable(f"Cannot read the token in {path}: {error}") from None
-    if len(words) != 1 or not (words[0].isascii() and words[0].isprintable()):
-        raise storage_unavailable(f"{path} must hold one word in ASCII. `webmux token --rotate` makes one.")
-    return words[0]
-
-
-def rotate_token(state_directory: Path) -> str:
-    """Blocking."""
-    token = secrets.token_urlsafe(24)
-    try:
-        state_directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        replace_file(state_directory / TOKEN_FILE, f"{token}\n".encode())
-    except OSError as error:
-        raise storage_unavailable(f"Cannot store a token in {state_directory}: {error.strerror}") from None
-    return token
-
-
 class Gate:
     """Admits by token. With no token it admits only requests that no other site's page could have made."""
 
-    def __init__(self, token: str | None) -> None:
+    def __init__(self, token: str | None, stored_in: Path | None = None) -> None:
         self.token = token
+        self.stored_in = stored_in
+
+    async def rotate(self) -> None:
+        if self.token is None:
+            raise bad_request("This server runs with --no-auth and has no token")
+        if self.stored_in is None:
+            raise bad_request("This server's token comes from its environment: change it there and restart")
+        self.token = await asyncio.to_thread(rotate_token, self.stored_in)
 
     def refusal(self, request: Request) -> Response | None:
         if request.local:

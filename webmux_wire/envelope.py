@@ -9,7 +9,7 @@ from webmux_agents.errors import Refusal, bad_request
 from webmux_agents.host import Host
 from webmux_agents.jsontext import Json
 from webmux_wire.endpoint import NULL, UNARY, Endpoint, canonical
-from webmux_wire.limits import MAX_BODY_BYTES
+from webmux_wire.limits import MAX_BODY_BYTES, MAX_BODY_VALUES
 from webmux_wire.messages import HttpError, Request, Response
 
 Attachment = tuple[list[str | int], bytes]
@@ -20,8 +20,12 @@ async def answer_call(host: Host, request: Request) -> Response:
         raise HttpError(404, "not found")
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise HttpError(415, "content type must be application/json")
+    body = await request.read(MAX_BODY_BYTES)
+    # Parsed, each `{},` takes twenty times its size. Only base64 and prose make a real call large.
+    if len(body) > MAX_BODY_VALUES and sum(map(body.count, b",[{")) > MAX_BODY_VALUES:
+        raise HttpError(413, f"the body holds more than {MAX_BODY_VALUES} commas and brackets")
     try:
-        envelope = jsontext.decode(await request.read(MAX_BODY_BYTES))
+        envelope = jsontext.decode(body)
     except ValueError as error:
         raise HttpError(400, f"body is not JSON: {error}") from None
     endpoint = UNARY.get(canonical(request.path.removeprefix("/api/")))

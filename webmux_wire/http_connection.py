@@ -88,7 +88,7 @@ class HttpConnection(asyncio.Protocol):
             while await self._serve_request():
                 self._h11.start_next_cycle()
                 self._deadline = self._loop.time() + IDLE_SECONDS
-        except ConnectionError:
+        except OSError:  # The client has gone.
             self.transport.abort()
         except BaseException:
             self.transport.abort()

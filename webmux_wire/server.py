@@ -17,19 +17,18 @@ from webmux_wire.http_connection import HttpConnection, Upgrade
 from webmux_wire.limits import HEADER_SECONDS, MAX_ANONYMOUS_CONNECTIONS, MAX_CONNECTIONS
 from webmux_wire.messages import HttpError, Request, Response
 from webmux_wire.mux import Mux
+from webmux_wire.paths import ACCESS_PATH, MUX_PATH
 from webmux_wire.static_files import StaticFiles
-
-MUX_PATH = "/api/remote.mux"
 
 logger = logging.getLogger(__name__)
 
 
 class Server:
-    def __init__(self, host: Host, gate: Gate, static_files: StaticFiles) -> None:
+    def __init__(self, host: Host, gate: Gate, static_files: StaticFiles, public_url: str | None) -> None:
         endpoints.declare_all()
         self.host = host
         self.gate = gate
-        self.url = ""
+        self.url = public_url or ""
         self._static_files = static_files
         self._listeners: list[asyncio.Server] = []
         # Oldest first. These have shown no token yet, and give way to newer ones.
@@ -57,7 +56,8 @@ class Server:
         self._listeners.append(listener)
         name = {"0.0.0.0": "localhost", "::": "localhost"}.get(address, address)
         name = f"[{name}]" if ":" in name else name
-        self.url = f"{'https' if tls else 'http'}://{name}:{listener.sockets[0].getsockname()[1]}/"
+        self.own_url = f"{'https' if tls else 'http'}://{name}:{listener.sockets[0].getsockname()[1]}/"
+        self.url = self.url or self.own_url
         try:
             local = local_socket.listen(self.host.state_directory)
         except OSError as error:
@@ -82,11 +82,6 @@ class Server:
             self._drop(connection, 1001, "the server is stopping")
         await self._tasks.close()
 
-    def change_token(self, token: str) -> None:
-        self.gate.token = token
-        for connection in [connection for connection in self._admitted if not connection.local]:
-            self._drop(connection, 1008, "the token has changed")
-
     def opened(self, connection: HttpConnection) -> None:
         if connection.local and not local_socket.is_same_user(connection.transport.get_extra_info("socket")):
             connection.transport.abort()
@@ -107,6 +102,7 @@ class Server:
         if not request.path.startswith("/api/"):
             return await self._static_files.answer(request)
         if refusal := self.gate.refusal(request):
+            logger.debug("Refused %r from %s", request.path, connection.transport.get_extra_info("peername"))
             return refusal
         if connection in self._anonymous:
             if len(self._admitted) >= MAX_CONNECTIONS and not connection.local:
@@ -115,9 +111,24 @@ class Server:
             self._admitted.add(connection)
         if request.path == MUX_PATH and request.method == "GET" and "upgrade" in request.headers:
             return self._upgrade(request)
+        if request.path == ACCESS_PATH and request.local:
+            return await self._answer_access(request)
         if handler := ROUTES.get((request.method, request.path)):
             return await handler(self.host, request)
         return await answer_call(self.host, request)
+
+    async def _answer_access(self, request: Request) -> Response:
+        """GET tells the server's own user how to get in. POST rotates the token first."""
+        if request.method == "POST":
+            try:
+                await self.gate.rotate()
+            except Refusal as refusal:
+                raise HttpError(409, refusal.message) from None
+            logger.info("The token was rotated; dropping every connection that used the old one")
+            for connection in [connection for connection in self._admitted if not connection.local]:
+                self.released(connection)
+                self._drop(connection, 1008, "the token has changed")
+        return Response.json(200, {"url": self.url, "token": self.gate.token})
 
     def _upgrade(self, request: Request) -> Upgrade:
         mux = Mux(request, self.host, self._tasks, self.released)
