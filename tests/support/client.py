@@ -111,8 +111,9 @@ class Mux:
 class Client:
     """One device."""
 
-    def __init__(self, url, token):
+    def __init__(self, url, token, tls=None):
         self.url = url
+        self._tls = tls
         self.headers = {"authorization": f"Bearer {token}"} if token else {}
         self._open = ExitStack()
         self.http = self._open.enter_context(
@@ -121,7 +122,7 @@ class Client:
                 headers=self.headers,
                 timeout=2 * PATIENCE,
                 trust_env=False,
-                verify=NO_CERTIFICATES,
+                verify=tls or NO_CERTIFICATES,
             )
         )
         self._mux = None
@@ -150,7 +151,7 @@ class Client:
     def socket(self, **options):
         """A bare WebSocket to the mux."""
         defaults = {"additional_headers": self.headers, "max_size": None, "max_queue": None, "proxy": None}
-        defaults |= {"open_timeout": PATIENCE, "close_timeout": 1, "ping_interval": None}
+        defaults |= {"open_timeout": PATIENCE, "close_timeout": 1, "ping_interval": None, "ssl": self._tls}
         return self._open.enter_context(connect(f"ws{self.url[4:]}api/remote.mux", **defaults | options))
 
     def mux(self):
