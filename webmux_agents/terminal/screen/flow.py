@@ -1,0 +1,58 @@
+"""Flow: output that only prints, colours and moves down, as `cat`, compilers and logs write it.
+
+Once such text has scrolled out of view, the pen is all that it leaves behind. So it can be skipped, or
+stored as it came, with string operations alone.
+"""
+
+import re
+
+from .pen import Pen, restyled
+
+NEWLINE = "\r\n"
+
+# Shifts of the character set, and the eight-bit controls that start a sequence or set a tab stop.
+_STATEFUL_CONTROLS = "\x0e\x0f\x88\x90\x98\x9b\x9d\x9e\x9f"
+_OTHER_SEQUENCE = re.compile(r"\x1b(?!\[[0-9;:]{0,99}+[mK])")
+_SGR = re.compile(r"\x1b\[([0-9;:]*)m")
+_RECENT = 1024
+
+
+def is_flow(text: str) -> bool:
+    if "\x1b" in text and _OTHER_SEQUENCE.search(text):
+        return False
+    return not any(control in text for control in _STATEFUL_CONTROLS)
+
+
+def is_whole_lines(flow: str) -> bool:
+    """Whether nothing in the flow overwrites, so that it prints the same lines at any width."""
+    if any(control in flow for control in "\b\v\f\x84\x85"):
+        return False
+    return flow.count("\r") == flow.count("\n") == flow.count(NEWLINE)
+
+
+def pen_after(pen: Pen, text: str) -> Pen:
+    if "\x1b" not in text:
+        return pen
+    # What comes before a reset cannot matter, and there is usually one near the end.
+    for start in (-_RECENT, 0):
+        if (reset := max(text.rfind("\x1b[0m", start), text.rfind("\x1b[m", start))) >= 0:
+            text = text[reset:]
+            break
+    # A sequence only overwrites, so of equal ones the last is enough.
+    for parameters in reversed(dict.fromkeys(reversed(_SGR.findall(text)))):
+        pen = restyled(pen, parameters)
+    return pen
+
+
+def without_sequences(text: str) -> str:
+    return re.sub(r"\x1b(?:\[[ -?]*[@-~]|\][^\x1b]*|\\)", "", text)
+
+
+def start_of_last_lines(text: str, count: int) -> int:
+    """Where the last `count` line breaks begin, or -1 if there are fewer."""
+    position = len(text)
+    for _ in range(count):
+        position = text.rfind(NEWLINE, 0, position)
+        if position < 0:
+            break
+    return position

@@ -1,0 +1,156 @@
+"""Keeps the screen model off the path from a program to its viewers."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+
+from .flow import NEWLINE, is_flow
+from .screen import Screen
+
+MAX_BACKLOG = 512 * 1024  # characters not looked at yet; past this, the program has to wait
+MAX_HELD = 8 * 1024 * 1024  # characters of flow that wait to be skipped
+SLICE_SECONDS = 0.001
+QUIET_SECONDS = 0.25
+
+_PIECE = 48 * 1024  # examined at once, with string operations
+_STEP = 1000  # parsed at once
+
+
+class LazyScreen:
+    """Takes output and resizes in order, and applies them in short slices on the event loop.
+
+    Flow (see `flow.py`) is held back while more arrives, and skipped once enough has followed to
+    push it out of the scrollback.
+    """
+
+    def __init__(self, cols: int, rows: int, scrollback: int, on_room: Callable[[], None]) -> None:
+        self.full = False  # the caller stops feeding until `on_room`
+        self._screen = Screen(cols, rows, scrollback)
+        self._on_room = on_room
+        # Output passes through these three in turn.
+        self._backlog: deque[str | tuple[int, int]] = deque()
+        self._held: deque[tuple[str, int]] = deque()  # flow, with its number of lines
+        self._steps: deque[str] = deque()  # what follows the held flow and must be parsed
+        self._backlog_size = self._held_size = self._held_lines = 0
+        self._fed = False
+        self._slice: asyncio.Handle | None = None
+        self._timer: asyncio.TimerHandle | None = None
+
+    def feed(self, text: str) -> None:
+        self._backlog.append(text)
+        self._backlog_size += len(text)
+        self._fed = True
+        if self._backlog_size >= _PIECE:
+            self.full = self.full or self._backlog_size > MAX_BACKLOG
+            self._schedule_slice()
+        if self._timer is None:
+            self._start_timer()
+
+    def resize(self, cols: int, rows: int) -> None:
+        self._backlog.append((cols, rows))
+        if self._timer is None:
+            self._start_timer()
+
+    async def caught_up(self) -> Screen:
+        """The screen with everything applied. The caller feeds nothing while it waits."""
+        while self._work(finish=True):
+            await asyncio.sleep(0)
+        return self._screen
+
+    def close(self) -> None:
+        """Stops the work in the background; `caught_up` still works."""
+        for handle in (self._slice, self._timer):
+            if handle:
+                handle.cancel()
+        self._slice = self._timer = None
+
+    def _start_timer(self) -> None:
+        self._fed = False
+        self._timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, self._check_quiet)
+
+    def _check_quiet(self) -> None:
+        if self._fed:
+            self._start_timer()
+        else:
+            self._timer = None
+            self._schedule_slice()
+
+    def _schedule_slice(self) -> None:
+        if self._slice is None:
+            self._slice = asyncio.get_running_loop().call_soon(self._run_slice)
+
+    def _run_slice(self) -> None:
+        self._slice = None
+        quiet = self._timer is None
+        if self._work(finish=quiet) or (quiet and self._screen.compress_some()):
+            self._schedule_slice()
+
+    def _work(self, finish: bool) -> bool:
+        """Works for one slice, and tells whether there is more."""
+        deadline = time.perf_counter() + SLICE_SECONDS
+        while (more := self._take_step(finish)) and time.perf_counter() < deadline:
+            pass
+        if self.full and self._backlog_size <= MAX_BACKLOG // 2:
+            self.full = False
+            asyncio.get_running_loop().call_soon(self._on_room)
+        return more
+
+    def _take_step(self, finish: bool) -> bool:
+        resize_is_next = bool(self._backlog) and not isinstance(self._backlog[0], str)
+        must_apply = self._steps or resize_is_next or self._held_size > MAX_HELD
+        if self._held and (must_apply or (finish and not self._backlog)):
+            self._apply_held()
+        elif self._steps:
+            self._screen.feed(self._steps.popleft())
+        elif self._backlog and (finish or self._backlog_size >= _PIECE):
+            self._examine()
+        else:
+            return False
+        return True
+
+    def _examine(self) -> None:
+        if isinstance(size := self._backlog[0], tuple):
+            self._backlog.popleft()
+            self._screen.resize(*size)
+            return
+        piece = self._take_piece()
+        needed = self._screen.lines_to_forget()
+        if needed is None or not piece.endswith(NEWLINE) or not is_flow(piece):
+            self._steps += _in_steps(piece)
+            return
+        lines = piece.count("\n")
+        self._held.append((piece, lines))
+        self._held_size += len(piece)
+        self._held_lines += lines
+        while self._held_lines - self._held[0][1] >= needed:
+            self._screen.skip(self._take_held())
+
+    def _take_piece(self) -> str:
+        """The next part of the backlog, ending with a line if it has one."""
+        texts: list[str] = []
+        size = 0
+        while size < _PIECE and self._backlog and isinstance(text := self._backlog[0], str):
+            self._backlog.popleft()
+            texts.append(text)
+            size += len(text)
+        text = "".join(texts)
+        last_break = text.rfind(NEWLINE, 0, 2 * _PIECE)
+        end = last_break + len(NEWLINE) if last_break >= 0 else min(size, _PIECE)
+        if end < size:
+            self._backlog.appendleft(text[end:])
+        self._backlog_size -= end
+        return text[:end]
+
+    def _take_held(self) -> str:
+        piece, lines = self._held.popleft()
+        self._held_size -= len(piece)
+        self._held_lines -= lines
+        return piece
+
+    def _apply_held(self) -> None:
+        self._screen.feed(self._take_held())
+
+
+def _in_steps(text: str) -> list[str]:
+    return [text[start : start + _STEP] for start in range(0, len(text), _STEP)]

@@ -1,0 +1,172 @@
+"""The screen model's interface."""
+
+import re
+
+from . import commands, flow, reflow, snapshot
+from .charsets import ASCII
+from .device import Device
+from .flow import NEWLINE
+from .grid import TAB_WIDTH
+from .history import History
+from .modes import ALTERNATE_SCREENS, RESET, SET, WRAP
+from .parser import Parser
+from .pen import PLAIN, transition
+from .row import Row
+from .widths import split_at_marks, to_cells
+
+MIN_COLS = 2  # room for a wide character; xterm.js has the same minimum
+PREVIEW_LINES = 3
+
+
+class Screen:
+    def __init__(self, cols: int, rows: int, scrollback: int = 5000) -> None:
+        self._device = Device(max(cols, MIN_COLS), max(rows, 1), scrollback)
+        self._parser = Parser()
+
+    def feed(self, text: str) -> None:
+        """Takes output, which may be cut anywhere."""
+        if len(text) < 1024 or not self._pour(text):
+            self._run(text)
+
+    def resize(self, cols: int, rows: int) -> None:
+        device = self._device
+        normal = device.normal
+        cols, rows = max(cols, MIN_COLS), max(rows, 1)
+        if (cols, rows) == (normal.cols, len(normal.rows)):
+            return
+        above = _printed(normal.history.take_last_lines(rows + len(normal.rows), normal.cols), normal.cols)
+        if cols > normal.cols:
+            normal.history.widen(normal.cols, cols)
+        reflow.resize(normal, cols, rows, above, rewrap=True)
+        if device.grid is not normal:
+            reflow.resize(device.grid, cols, rows, [], rewrap=False)
+
+    def ansi(self, *, scrollback: bool = True) -> str:
+        """Restores everything on a freshly reset terminal of this size, and ends in any unfinished sequence."""
+        return snapshot.restoring(self._device, scrollback) + self._parser.unfinished
+
+    def plain(self) -> str:
+        """The scrollback and the screen as lines of text, without blanks at their ends."""
+        grid = self._device.grid
+        lines = _plain_rows(grid.history, grid.cols) + [row.plain() for row in grid.rows]
+        return "\n".join(lines).rstrip("\n")
+
+    def preview(self) -> str:
+        """The last lines on the screen that are not blank."""
+        lines: list[str] = []
+        for row in reversed(self._device.grid.rows):
+            if len(lines) < PREVIEW_LINES and (line := row.plain()):
+                lines.insert(0, line)
+        return "\n".join(lines)
+
+    def cursor_report(self) -> tuple[int, int]:
+        """Row and column from 1, as `CSI 6n` gives them."""
+        grid = self._device.grid
+        return grid.y + 1, min(grid.x + 1, grid.cols)
+
+    def mode_status(self, number: int, private: bool) -> int:
+        """The state of a mode, as DECRQM gives it."""
+        device = self._device
+        if private and number in ALTERNATE_SCREENS:
+            return RESET if device.grid is device.normal else SET
+        return device.modes.status(number, private)
+
+    def lines_to_forget(self) -> int | None:
+        """After how many lines of flow nothing is left of what came before; None if something would stay."""
+        grid = self._device.grid
+        if self._parser.unfinished or not grid.scrolls_whole:
+            return None
+        return grid.history.limit + 2 * len(grid.rows) + 1
+
+    def skip(self, lines: str) -> None:
+        """Takes whole lines of flow that `lines_to_forget` more will follow."""
+        device = self._device
+        device.pen = flow.pen_after(device.pen, lines)
+        self._run(NEWLINE)
+
+    def compress_some(self) -> bool:
+        """Shrinks a part of the scrollback, and tells whether there may be more to do."""
+        return self._device.normal.history.compress_some()
+
+    def _run(self, text: str) -> None:
+        commands.run(self._device, self._parser.split(text))
+
+    def _pour(self, text: str) -> bool:
+        """Moves lines that would only scroll through the screen straight to the scrollback."""
+        device = self._device
+        grid = device.grid
+        height = len(grid.rows)
+        end = flow.start_of_last_lines(text, height)
+        start = -len(NEWLINE)
+        for _ in range(height - grid.y + 1):  # by then the cursor is on a fresh row at the bottom
+            start = text.find(NEWLINE, start + len(NEWLINE), max(end, 0))
+            if start < 0:
+                return False
+        head, rest = text[:start], text[end:]
+        lines = text[start:end].replace("\r\r\n", NEWLINE).replace("\a", "").rstrip("\r")
+        if not (
+            self._prints_plainly()
+            and flow.is_flow(text[: text.rfind(NEWLINE)])
+            and flow.is_whole_lines(lines)
+        ):
+            return False
+
+        self._run(head)
+        before, after = device.pen, flow.pen_after(device.pen, lines)
+        grid.note_scrolled_out(height + lines.count("\n"))
+        for row in grid.rows:
+            grid.history.add_row(row)
+        grid.history.add_lines(transition(PLAIN, before) + lines + transition(after, PLAIN), grid.cols)
+
+        # The rest has a line break for each row, which pushes out rows that are in the scrollback already.
+        device.pen = after
+        grid.rows_in_history = height
+        self._run(rest)
+        return True
+
+    def _prints_plainly(self) -> bool:
+        """Whether flow prints here as it will when a snapshot replays it."""
+        device = self._device
+        grid, modes = device.grid, device.modes
+        return (
+            self.lines_to_forget() is not None
+            and WRAP in modes.private
+            and not (modes.ansi or device.pen.link or device.pen.protected)
+            and device.charsets.active == ASCII
+            and grid.tabs.issuperset(stops := range(0, grid.cols, TAB_WIDTH))
+            and all(stop in stops or stop >= grid.cols for stop in grid.tabs)
+        )
+
+
+class _Collector(History):
+    def __init__(self) -> None:
+        super().__init__(0)
+        self.collected: list[Row] = []
+
+    def add_row(self, row: Row) -> None:
+        self.collected.append(row)
+
+
+def _printed(lines: str, cols: int) -> list[Row]:
+    """The rows that lines from the scrollback make."""
+    device = Device(cols, 1, 0)
+    collector = device.grid.history = _Collector()
+    commands.run(device, Parser().split(lines + NEWLINE))
+    rows = collector.collected
+    # The line break before the first line leaves an empty row.
+    return rows if rows[0].length else rows[1:]
+
+
+def _plain_rows(history: History, cols: int) -> list[str]:
+    text = flow.without_sequences(history.text()).removeprefix(NEWLINE)
+    rows: list[str] = []
+    for line in text.split(NEWLINE) if history.rows else ():
+        if not line.isprintable() and re.search(r"[\x00-\x1f\x7f-\x9f]", line):
+            rows += [row.plain() for row in _printed(NEWLINE + line, cols)]
+        elif line.isascii():
+            rows += [line[start : start + cols].rstrip(" ") for start in range(0, len(line) or 1, cols)]
+        elif 2 * len(line) <= cols or len(to_cells("".join(split_at_marks(line)[::2]))) <= cols:
+            rows.append(line.rstrip(" "))
+        else:
+            rows += [row.plain() for row in _printed(NEWLINE + line, cols)]
+    return rows[-history.limit :]
