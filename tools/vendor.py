@@ -1,4 +1,4 @@
-"""Installs the JavaScript libraries of static/package-lock.json and copies what the page needs to static/vendor/.
+"""Installs the libraries of static/package-lock.json and copies what the page needs to static/vendor/.
 
 `python tools/vendor.py` also installs the linter, the type checker and the libraries that tests use.
 """

@@ -1,0 +1,60 @@
+// Code and styles that the first screen does not need.
+
+import { strings } from "../core/i18n.js";
+import { html, useEffect, useErrorBoundary, useState } from "../core/preact.js";
+import { baseUrl } from "../core/server.js";
+import { perKey } from "../core/store.js";
+import { Button, Empty, Spinner } from "./controls.js";
+
+const t = strings({
+  failed: ["This part of the page could not be shown", "无法显示页面的这一部分"],
+  safe: ["Your sessions keep running on the server.", "会话仍在服务器上运行。"],
+  reload: ["Reload", "重新加载"],
+});
+
+/** Takes a path from the root of the UI. A module awaits it at its top level. */
+export const loadStyle = perKey(
+  (path) =>
+    new Promise((onload, onerror) => {
+      const attributes = { rel: "stylesheet", href: new URL(path, baseUrl), onload, onerror };
+      document.head.append(Object.assign(document.createElement("link"), attributes));
+    }),
+);
+
+/**
+ * A component that loads at first use, or on `preload()`. Its failure leaves the rest of the page working.
+ * @template Props
+ * @param {() => Promise<(props: Props) => unknown>} load
+ */
+export function lazy(load) {
+  /** @type {((props: Props) => unknown) | undefined} */
+  let loaded;
+  const loadOnce = async () => {
+    loaded ??= await load();
+  };
+  /** @param {Props} props */
+  function Lazy(props) {
+    const [, setOutcome] = useState("");
+    const [hasFailed, setFailed] = useState(false);
+    const [crash] = useErrorBoundary(reportError);
+    useEffect(() => {
+      if (loaded) return setOutcome("loaded");
+      loadOnce().then(
+        () => setOutcome("loaded"),
+        (error) => {
+          reportError(error);
+          setFailed(true);
+        },
+      );
+    }, []);
+    if (hasFailed || crash) {
+      // Browsers remember a failed import until the page loads again.
+      return html`<${Empty} icon="triangle-alert" title=${t("failed")} text=${t("safe")}>
+        <${Button} onClick=${() => location.reload()}>${t("reload")}<//>
+      <//>`;
+    }
+    return loaded ? html`<${loaded} ...${props} />` : html`<div class="empty late"><${Spinner} /></div>`;
+  }
+  // A failure shows when the component is mounted.
+  return Object.assign(Lazy, { preload: () => loadOnce().catch(() => {}) });
+}

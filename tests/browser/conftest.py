@@ -1,0 +1,45 @@
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.support.browser import SIZES, Device, launch
+
+
+# Not for the whole session: Playwright holds the thread's event loop, which other tests need for asyncio.run.
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright, launch(playwright) as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def new_device(browser, start_server):
+    """Makes devices, and fails the test if one saw a console error or a request to another host.
+
+    Asking for `start_server` closes the pages before their servers stop.
+    """
+    devices = []
+
+    def make(size="desktop", **options):
+        devices.append(Device(browser, size, **options))
+        return devices[-1]
+
+    yield make
+    for device in devices:
+        device.context.close()
+    assert [fault for device in devices for fault in device.unexpected_faults()] == []
+
+
+@pytest.fixture(params=SIZES)
+def device(request, new_device):
+    """Runs the test at desktop size and as a touch phone."""
+    return new_device(request.param)
+
+
+@pytest.fixture
+def desktop(new_device):
+    return new_device("desktop")
+
+
+@pytest.fixture
+def phone(new_device):
+    return new_device("phone")
