@@ -1,0 +1,1 @@
+"""Programs on pseudo-terminals, and those who watch them."""

@@ -1,0 +1,135 @@
+"""A program's output on its way from the PTY, through the scanner, to the viewers and the screen model."""
+
+import asyncio
+import os
+from collections.abc import Callable
+
+from webmux_agents.tasks import Tasks
+from webmux_agents.terminal.keyboard import Keyboard
+from webmux_agents.terminal.queries import Query
+from webmux_agents.terminal.scanner import Item, Scanner
+from webmux_agents.terminal.screen import LazyScreen, Screen
+from webmux_agents.terminal.signals import Signal
+
+SCROLLBACK_LINES = 5000
+BATCH_BYTES = 48 << 10
+# Reads give 4 KiB at most. After a much shorter one, asking again would only delay a key's echo.
+_SHORT_READ_BYTES = 256
+# Above what a PTY holds, so only a background job that writes on after the exit is cut off.
+_LAST_BATCHES = 8
+
+
+class Output:
+    def __init__(
+        self,
+        master: int,
+        size: tuple[int, int],
+        keyboard: Keyboard,
+        tasks: Tasks,
+        on_text: Callable[[str], object],
+        on_signal: Callable[[Signal], object],
+    ) -> None:
+        self._master = master
+        self._keyboard = keyboard
+        self._tasks = tasks
+        self._on_text = on_text
+        self._on_signal = on_signal
+        self._loop = asyncio.get_running_loop()
+        self._scanner = Scanner()
+        self._screen = LazyScreen(*size, SCROLLBACK_LINES, self._update_reading)
+        self._screen_lock = asyncio.Lock()
+        self._screen_users = 0
+        # What follows a query that waits for the screen model, last item first.
+        self._postponed: list[Item] = []
+        self._reading = False
+        self._ended = False
+        self._update_reading()
+
+    def resize(self, cols: int, rows: int) -> None:
+        self._screen.resize(cols, rows)
+
+    async def screen(self) -> Screen:
+        """The screen after exactly the text that has gone to `on_text`, until the caller's next await."""
+        self._screen_users += 1
+        self._update_reading()
+        try:
+            async with self._screen_lock:
+                return await self._screen.caught_up()
+        finally:
+            self._screen_users -= 1
+            self._update_reading()
+
+    async def finish(self) -> None:
+        """Pass on what the program wrote last, and stop reading."""
+        self._ended = True
+        self._update_reading()
+        await self._answer_postponed()
+        for _ in range(_LAST_BATCHES):
+            if not (data := self._read(until_empty=True)):
+                break
+            self._postponed = self._scanner.feed(data)[::-1]
+            await self._answer_postponed()
+        self._pass_on(self._scanner.finish()[::-1])
+
+    def close(self) -> None:
+        self._ended = True
+        self._update_reading()
+        self._screen.close()
+
+    def _update_reading(self) -> None:
+        wanted = not (self._ended or self._screen_users or self._postponed or self._screen.full)
+        if wanted and not self._reading:
+            self._loop.add_reader(self._master, self._readable)
+        elif self._reading and not wanted:
+            self._loop.remove_reader(self._master)
+        self._reading = wanted
+
+    def _readable(self) -> None:
+        self._pass_on(self._scanner.feed(self._read())[::-1])
+        if self._postponed:
+            self._tasks.spawn(self._answer_postponed())
+        self._update_reading()
+
+    def _read(self, *, until_empty: bool = False) -> bytes:
+        pieces, size = [], 0
+        try:
+            while size < BATCH_BYTES:
+                piece = os.read(self._master, 16 << 10)
+                if not piece:
+                    raise EOFError
+                pieces.append(piece)
+                size += len(piece)
+                if size < _SHORT_READ_BYTES and not until_empty:
+                    break
+        except BlockingIOError:
+            pass
+        except (OSError, EOFError):  # No process has the terminal open any more.
+            self._ended = True
+            self._keyboard.close()
+        return b"".join(pieces)
+
+    def _pass_on(self, items: list[Item], screen: Screen | None = None) -> None:
+        """Work off `items` from the end, up to a query that needs more of the screen than `screen` shows."""
+        while items:
+            item = items.pop()
+            if isinstance(item, str):
+                self._on_text(item)
+                self._screen.feed(item)
+                screen = None
+            elif not isinstance(item, Query):
+                self._on_signal(item)
+            elif isinstance(item.answer, str):
+                self._keyboard.answer(item.answer)
+            elif screen:
+                self._keyboard.answer(item.answer(screen))
+            else:
+                items.append(item)
+                break
+        self._postponed = items
+
+    async def _answer_postponed(self) -> None:
+        while self._postponed:
+            screen = await self.screen()
+            self._pass_on(self._postponed, screen)
+            await asyncio.sleep(0)  # A stream of queries must not keep the loop to itself.
+        self._update_reading()
