@@ -95,14 +95,18 @@ class Stage:
         self.session = await self.sessions.create(None, str(directory))
         self.session.set_state(mainTerminal="main", launch={"agentTitle": "Agent"})
         self.terminals = Terminals(self.sessions)
-        self.terminal = await self.terminals.open(self.session, "main", ["sh", "-c", "stty raw -echo; echo; exec sleep 1000"], {})
+        self.terminal = await self.terminals.open(
+            self.session, "main", ["sh", "-c", "stty raw -echo; echo; exec sleep 1000"], {}
+        )
         await self._until_shown()
 
     async def play(self, step):
         if isinstance(step, dict):
             self.terminal.write(step["typed"])
         elif isinstance(step, str):
-            with open(self.terminal.tty_name, "w", opener=lambda path, _: os.open(path, os.O_WRONLY | os.O_NOCTTY)) as tty:
+            with open(
+                self.terminal.tty_name, "w", opener=lambda path, _: os.open(path, os.O_WRONLY | os.O_NOCTTY)
+            ) as tty:
                 tty.write(f"{step}\0")
             await self._until_shown()
         for _ in range(round(step * 10) if isinstance(step, int | float) else 2):
@@ -142,7 +146,12 @@ def test_only_a_lasting_title_is_logged(tmp_path):
     async def play():
         stage = Stage()
         await stage.open(tmp_path)
-        for step in ["\x1b]0;Agent\a", 2, "\x1b]0;passing\a", *(f"\x1b]0;{mark} Fix it\a" for mark in "◐◑✳⠋" * 4)]:
+        for step in [
+            "\x1b]0;Agent\a",
+            2,
+            "\x1b]0;passing\a",
+            *(f"\x1b]0;{mark} Fix it\a" for mark in "◐◑✳⠋" * 4),
+        ]:
             await stage.play(step)
         await stage.close()
         events = stage.session.log.events(0, stage.session.cursor + 1)
@@ -169,7 +178,11 @@ def test_signals_reach_the_wire_but_their_messages_do_not(puppet, client):
     puppet.emit(f"{sequence}\x1b]2;✳ A title\a")
     follower.see(sequence)
     values = client.wait_for_values(puppet.session_id, lambda values: values["title"] == "A title")
-    assert (values["status"], values["attention"]["kind"], values["attention"]["source"]) == ("waiting", "question", "agent")
+    assert (values["status"], values["attention"]["kind"], values["attention"]["source"]) == (
+        "waiting",
+        "question",
+        "agent",
+    )
     assert "c2VjcmV0" not in json.dumps(client.events(puppet.session_id))
     follower.type("1")
     client.wait_for_values(puppet.session_id, lambda values: values["attention"] is None)

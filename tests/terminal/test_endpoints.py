@@ -62,7 +62,11 @@ def test_table_an_exited_terminal_stays_listed_until_closed(puppet, client):
     follower.type("exit 3\r")
     follower.stream.rest()
     assert (shell.info()["state"], shell.info()["exitCode"]) == ("exited", 3)
-    assert client.values(puppet.session_id)["terminals"][1] == {"id": "extra", "title": "bash", "state": "exited"}
+    assert client.values(puppet.session_id)["terminals"][1] == {
+        "id": "extra",
+        "title": "bash",
+        "state": "exited",
+    }
     assert shell.refusal("write", attachmentId="me", data="x").details == {"reason": "not-running"}
     assert shell.refusal("resize", attachmentId="me", cols=9, rows=9).details == {"reason": "not-running"}
     shell.call("close")
@@ -105,7 +109,10 @@ def test_table_the_shell_knows_its_terminal(puppet):
 
 
 def test_an_observer_changes_nothing_until_it_takes_control(puppet):
-    first, observer = puppet.follow(attachment_id="first"), puppet.follow(attachment_id="second", observe=True)
+    first, observer = (
+        puppet.follow(attachment_id="first"),
+        puppet.follow(attachment_id="second", observe=True),
+    )
     assert observer.info["controllerId"] == "first"
     observer.type("dropped")
     observer.stream.send({"type": "resize", "cols": 20, "rows": 5})
@@ -126,7 +133,13 @@ def test_a_stale_connection_with_the_same_attachment_id_does_not_take_control_wi
 
 def test_a_malformed_uplink_item_fails_only_its_stream(puppet):
     bystander = puppet.follow(observe=True)
-    for item in [None, "x", {"type": "write", "data": 1}, {"type": "resize", "cols": 0, "rows": 5}, {"type": "ack"}]:
+    for item in [
+        None,
+        "x",
+        {"type": "write", "data": 1},
+        {"type": "resize", "cols": 0, "rows": 5},
+        {"type": "ack"},
+    ]:
         stream = puppet.follow().stream
         stream.send(item)
         assert stream.error().code == "gateway/input-invalid"
@@ -141,7 +154,9 @@ def test_previews_have_the_last_three_lines(puppet, client):
 
 @pytest.mark.parametrize("signal_number", [signal.SIGTERM, signal.SIGKILL])
 def test_no_terminal_is_listed_after_a_restart(server, client, signal_number):
-    session_id = client.call("session/create", agentPreset=save_config(server, client), startSide="tui")["sessionId"]
+    session_id = client.call("session/create", agentPreset=save_config(server, client), startSide="tui")[
+        "sessionId"
+    ]
     client.call("terminal/create", agentId=session_id, id="extra", cols=80, rows=24)
     values = server.restart(signal_number).values(session_id)
     assert (values["terminals"], values["attention"]) == ([], None)

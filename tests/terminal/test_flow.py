@@ -27,7 +27,13 @@ def test_a_viewer_that_falls_behind_skips_ahead_and_then_gets_the_scrollback(run
     follower.type("\r")
     wait_for((server.project / "done").exists)
     follower.ack = acks_again
-    follower.until(lambda: len(follower.snapshots) > 1 and "viewportOnly" not in follower.snapshots[-1] and "finished" in follower.text)
+    follower.until(
+        lambda: (
+            len(follower.snapshots) > 1
+            and "viewportOnly" not in follower.snapshots[-1]
+            and "finished" in follower.text
+        )
+    )
     skipped_to = follower.snapshots[1]
     assert skipped_to["viewportOnly"] and skipped_to["screen"].count("\n") <= 24
     assert f"{396000:060}" in follower.text
@@ -74,7 +80,9 @@ def test_the_window_fills_a_link_and_queues_little_on_it(rate, round_trip):
 def test_a_large_paste_waits_for_the_program_and_loses_nothing(run, server):
     pieces = [f"{number:07} 粘贴\n" * 4000 for number in range(60)]
     data = "".join(pieces).encode()
-    program = run(f"stty raw -echo; echo ready; until [ -e go ]; do sleep 0.05; done; head -c {len(data)} | sha256sum")
+    program = run(
+        f"stty raw -echo; echo ready; until [ -e go ]; do sleep 0.05; done; head -c {len(data)} | sha256sum"
+    )
     follower = program.follow(attachment_id="me")
     follower.see("ready")
     for piece in pieces[:30]:
@@ -101,7 +109,9 @@ def test_a_waiting_write_fails_when_the_program_ends(run):
 
 
 def test_ctrl_c_gets_past_a_stuck_paste_and_discards_it(run):
-    follower = run("stty -echo; trap 'echo stopped' INT; (echo ready; exec sleep 1000); read line; echo got $line.").follow()
+    follower = run(
+        "stty -echo; trap 'echo stopped' INT; (echo ready; exec sleep 1000); read line; echo got $line."
+    ).follow()
     follower.see("ready")
     follower.type("pasted\n" * 30_000)
     follower.type("\x03")

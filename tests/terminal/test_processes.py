@@ -20,7 +20,9 @@ def test_a_child_has_default_signals_and_only_its_terminal_open(start_server):
     client = server.client()
     programs = [Program.start(client, server.project, ["sleep", str(1000 + number)]) for number in range(3)]
     (pid,) = (pid for pid, command in server.processes().items() if command == "sleep 1002 ")
-    status = dict(line.split(":\t", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines() if "\t" in line)
+    status = dict(
+        line.split(":\t", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines() if "\t" in line
+    )
     assert [int(status[mask], 16) & 0x7FFFFFFF for mask in ("SigBlk", "SigIgn")] == [0, 0]
     wait_for(lambda: sorted(os.listdir(f"/proc/{pid}/fd")) == ["0", "1", "2"])
     programs[2].follow().type("\x03")
@@ -92,7 +94,9 @@ def test_closing_ends_the_jobs_but_not_what_was_detached(puppet, server):
     follower.type("sleep 1001 & setsid -f sleep 1002; sleep 1003\r")
 
     def sleepers():
-        return sorted(command.split()[1] for command in server.processes().values() if command.startswith("sleep"))
+        return sorted(
+            command.split()[1] for command in server.processes().values() if command.startswith("sleep")
+        )
 
     wait_for(lambda: sleepers() == ["1001", "1002", "1003"])
     shell.call("close")
@@ -120,7 +124,9 @@ def test_running_out_of_descriptors_is_a_clear_refusal(start_server):
     server = start_server(command=["bash", "-c", 'ulimit -n 40; exec "$@"', "-", *WEBMUX])
     client, programs = server.client(), []
     while True:
-        result = client.post("session/create", cwd=str(server.project), cmd=[sys.executable, "-ISc", "input()"])
+        result = client.post(
+            "session/create", cwd=str(server.project), cmd=[sys.executable, "-ISc", "input()"]
+        )
         if not (result := result.json()["result"])["ok"]:
             break
         programs.append(result["value"]["sessionId"])

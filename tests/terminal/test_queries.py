@@ -54,6 +54,8 @@ def test_an_attach_in_the_middle_of_a_sequence(puppet, head, tail, shown):
 
 
 def test_a_program_that_never_reads_its_answers_runs_on(run):
-    program = run("stty raw -echo; for i in {1..300}; do printf '\\e[c\\e[6n%.0s' {1..100}; done; echo through")
+    program = run(
+        "stty raw -echo; for i in {1..300}; do printf '\\e[c\\e[6n%.0s' {1..100}; done; echo through"
+    )
     wait_for(lambda: program.info()["state"] == "exited")
     assert program.follow().text == "through"

@@ -8,14 +8,46 @@ from webmux_agents.terminal.signals import Bell, Notification, Report, Reset, Sh
 
 QUERIES = [
     *("\x1b[c", "\x1b[0c", "\x1b[>c", "\x1b[=c", "\x1b[>0q", "\x1b[5n", "\x1b[6n", "\x1b[?6n", "\x1b[?u"),
-    *("\x1b[?2026$p", "\x1b[4$p", "\x1b[14t", "\x1b[18t", "\x1b[21t", "\x1b[?2;1;0S", "\x1b[?4m", "\x1b[?996n"),
+    *(
+        "\x1b[?2026$p",
+        "\x1b[4$p",
+        "\x1b[14t",
+        "\x1b[18t",
+        "\x1b[21t",
+        "\x1b[?2;1;0S",
+        "\x1b[?4m",
+        "\x1b[?996n",
+    ),
     *("\x1b]7501;?\a", "\x1b]11;?\x1b\\", "\x1b]4;1;?\a", "\x1b]52;c;?\a", "\x1b]99;i=a:p=?;\x1b\\"),
     *("\x1b]1337;Capabilities\x1b\\", "\x1bP+q4d73\x1b\\", "\x1bP$qm\x1b\\", "\x1b_Gi=31,a=q;AAAA\x1b\\"),
 ]
 SILENT = [
-    *("text", "中文😀", "\r\n", "\x1b[1;31m", "\x1b[>4;2m", "\x1b[>5u", "\x1b[u", "\x1b[2S", "\x1b[2 q", "\x1b(B"),
-    *("\x1b[22;2t", "\x1b[>4n", "\x1b]8;;http://a/?b=?\a", "\x1b]9;4;3\a", "\x1b]12;#fff\a", "\x1bPq\a\x1b\\"),
-    *("\x1b]7501;state=nonsense\a", "\x1b]7501;app=x\a", "\x1b]777;notify;warp://cli-agent;{\a", "\x1b]133;B\a"),
+    *(
+        "text",
+        "中文😀",
+        "\r\n",
+        "\x1b[1;31m",
+        "\x1b[>4;2m",
+        "\x1b[>5u",
+        "\x1b[u",
+        "\x1b[2S",
+        "\x1b[2 q",
+        "\x1b(B",
+    ),
+    *(
+        "\x1b[22;2t",
+        "\x1b[>4n",
+        "\x1b]8;;http://a/?b=?\a",
+        "\x1b]9;4;3\a",
+        "\x1b]12;#fff\a",
+        "\x1bPq\a\x1b\\",
+    ),
+    *(
+        "\x1b]7501;state=nonsense\a",
+        "\x1b]7501;app=x\a",
+        "\x1b]777;notify;warp://cli-agent;{\a",
+        "\x1b]133;B\a",
+    ),
     *("\x1b]7501;state=idle:id=" + "/".join("a" * 9) + "\a", "\x1b]7501;state=idle:id=" + "a" * 129 + "\a"),
 ]
 SIGNALS = {
@@ -33,7 +65,9 @@ SIGNALS = {
 
 def scan(data, cuts=()):
     scanner, edges = Scanner(), [0, *sorted(cuts), len(data)]
-    items = [item for start, end in zip(edges, edges[1:], strict=False) for item in scanner.feed(data[start:end])]
+    items = [
+        item for start, end in zip(edges, edges[1:], strict=False) for item in scanner.feed(data[start:end])
+    ]
     items += scanner.finish()
     return "".join(it for it in items if isinstance(it, str)), [it for it in items if not isinstance(it, str)]
 
@@ -57,10 +91,28 @@ def test_mixed_sequences_keep_their_order_wherever_they_are_cut(pieces, cuts):
     assert [Query if isinstance(item, Query) else item for item in found] == expected
 
 
-FRAGMENTS = [b"\x1b", b"[", b"]", b"\\", b"\a", b"\x18", b"P", b"c", b"6n", b"4;", b"?", b";", b"\xe4\xb8", b"\xff"]
+FRAGMENTS = [
+    b"\x1b",
+    b"[",
+    b"]",
+    b"\\",
+    b"\a",
+    b"\x18",
+    b"P",
+    b"c",
+    b"6n",
+    b"4;",
+    b"?",
+    b";",
+    b"\xe4\xb8",
+    b"\xff",
+]
 
 
-@given(st.lists(st.sampled_from([*FRAGMENTS, b"\x1b[", b"\x1b]", b"\x1b[c"]), max_size=40), st.lists(st.integers(0, 60)))
+@given(
+    st.lists(st.sampled_from([*FRAGMENTS, b"\x1b[", b"\x1b]", b"\x1b[c"]), max_size=40),
+    st.lists(st.integers(0, 60)),
+)
 def test_no_query_survives_in_any_byte_stream(fragments, cuts):
     text, _ = scan(b"".join(fragments), cuts)
     assert not any(isinstance(item, Query) for item in scan(text.encode())[1])

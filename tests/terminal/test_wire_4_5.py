@@ -58,17 +58,21 @@ def test_4_5_info_has_the_launch_directory_even_after_cd(puppet, server):
     follower = shell.follow(attachment_id="me")
     follower.type("cd /; echo in $PWD.\r")
     follower.see("in /.")
-    assert shell.info() == follower.snapshot["info"] == {
-        "id": "extra",
-        "title": "bash",
-        "shell": {"path": "/bin/bash", "args": [], "name": "bash"},
-        "cwd": str(server.project),
-        "cols": 100,
-        "rows": 30,
-        "state": "running",
-        "exitCode": None,
-        "controllerId": "me",
-    }
+    assert (
+        shell.info()
+        == follower.snapshot["info"]
+        == {
+            "id": "extra",
+            "title": "bash",
+            "shell": {"path": "/bin/bash", "args": [], "name": "bash"},
+            "cwd": str(server.project),
+            "cols": 100,
+            "rows": 30,
+            "state": "running",
+            "exitCode": None,
+            "controllerId": "me",
+        }
+    )
 
 
 def test_4_5_the_later_attachment_takes_control(puppet, server):
@@ -121,7 +125,9 @@ def test_4_5_a_follower_2_mib_behind_is_dropped_and_recovers_by_reconnecting(run
     program = run("read; head -c 12000000 /dev/zero | tr '\\0' '\\r'; echo finished; touch done; read")
     socket = server.client().socket(max_queue=1)
     args = {**program.address, "attachmentId": "slow"}
-    socket.send(json.dumps({"type": "open", "streamId": 1, "endpoint": "terminal/follow", "payload": {"args": args}}))
+    socket.send(
+        json.dumps({"type": "open", "streamId": 1, "endpoint": "terminal/follow", "payload": {"args": args}})
+    )
     socket.recv()
     program.call("write", attachmentId="slow", data="\r")
     # It reads nothing, but shows that it is alive.
@@ -137,7 +143,9 @@ def test_4_5_a_follower_2_mib_behind_is_dropped_and_recovers_by_reconnecting(run
 
 def test_4_5_follow_errors(puppet, client):
     def code(**changes):
-        return client.open("terminal/follow", **{**puppet.address, "attachmentId": "a", **changes}).error().code
+        return (
+            client.open("terminal/follow", **{**puppet.address, "attachmentId": "a", **changes}).error().code
+        )
 
     assert code(agentId="nobody") == "session/not-found"
     assert code(id="missing") == "terminal/unavailable"

@@ -97,7 +97,9 @@ def spawn(argv: Sequence[str], env: Mapping[str, str], cwd: str, cols: int, rows
 def _find_executable(command: str, env: Mapping[str, str], cwd: str) -> str:
     """Look it up as the program's own shell would: in its PATH, from its directory."""
     path = os.pathsep.join(os.path.join(cwd, folder) for folder in os.get_exec_path(env))
-    found = "\0" not in command and shutil.which(os.path.join(cwd, command) if "/" in command else command, path=path)
+    found = "\0" not in command and shutil.which(
+        os.path.join(cwd, command) if "/" in command else command, path=path
+    )
     if not found:
         raise _start_failed(f'The command "{command}" was not found, or is not executable')
     return found

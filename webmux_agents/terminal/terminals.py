@@ -143,4 +143,6 @@ class Terminals:
     def _publish(self, session: Session) -> None:
         if self._sessions.find(session.id) is session:
             terminals = self._owned[session].open.values()
-            session.set_state(terminals=[{"id": it.id, "title": it.name, "state": it.state} for it in terminals])
+            session.set_state(
+                terminals=[{"id": it.id, "title": it.name, "state": it.state} for it in terminals]
+            )

@@ -193,7 +193,9 @@ class AnsiViewer(Viewer):
 
     async def _restore_scrollback_if_quiet(self) -> None:
         self._recent_bytes = 0
-        await self._wait(lambda: bool(self._held) or not self._live or self._ending, self._now() + QUIET_SECONDS)
+        await self._wait(
+            lambda: bool(self._held) or not self._live or self._ending, self._now() + QUIET_SECONDS
+        )
         await self._wait_for_acks(lambda: not self._live or not self._window.in_flight)
         if self._live and not self._held and self._recent_bytes < self._window.size:
             self._live = False

@@ -70,7 +70,9 @@ async def create(
 @unary("terminal/write")
 async def write(host: Host, *, agent_id: str, id_: str, attachment_id: str, data: str) -> None:
     terminal = _controlled(host, agent_id, id_, attachment_id)
-    _require(len(data.encode(errors="replace")) <= MAX_INPUT_BYTES, f"A write is at most {MAX_INPUT_BYTES} bytes")
+    _require(
+        len(data.encode(errors="replace")) <= MAX_INPUT_BYTES, f"A write is at most {MAX_INPUT_BYTES} bytes"
+    )
     if terminal.input_locked:
         raise _control_unavailable("read-only")
     terminal.write(data)
@@ -89,7 +91,9 @@ def resize(host: Host, *, agent_id: str, id_: str, attachment_id: str, cols: int
 @unary("terminal/rename")
 def rename(host: Host, *, agent_id: str, id_: str, title: str) -> None:
     session = host.sessions.get(agent_id)
-    _require(0 < len(title.strip()) <= MAX_TITLE_CHARACTERS, f"A title has 1 to {MAX_TITLE_CHARACTERS} characters")
+    _require(
+        0 < len(title.strip()) <= MAX_TITLE_CHARACTERS, f"A title has 1 to {MAX_TITLE_CHARACTERS} characters"
+    )
     host.terminals.rename(session, id_, title.strip())
 
 
