@@ -104,10 +104,9 @@ class Stage:
         if isinstance(step, dict):
             self.terminal.write(step["typed"])
         elif isinstance(step, str):
-            with open(
-                self.terminal.tty_name, "w", opener=lambda path, _: os.open(path, os.O_WRONLY | os.O_NOCTTY)
-            ) as tty:
-                tty.write(f"{step}\0")
+            tty = os.open(self.terminal.tty_name, os.O_WRONLY | os.O_NOCTTY)
+            os.write(tty, f"{step}\0".encode())
+            os.close(tty)
             await self._until_shown()
         for _ in range(round(step * 10) if isinstance(step, int | float) else 2):
             self.now += 0.1

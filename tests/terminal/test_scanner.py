@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -66,7 +68,7 @@ SIGNALS = {
 def scan(data, cuts=()):
     scanner, edges = Scanner(), [0, *sorted(cuts), len(data)]
     items = [
-        item for start, end in zip(edges, edges[1:], strict=False) for item in scanner.feed(data[start:end])
+        item for start, end in pairwise(edges) for item in scanner.feed(data[start:end])
     ]
     items += scanner.finish()
     return "".join(it for it in items if isinstance(it, str)), [it for it in items if not isinstance(it, str)]

@@ -19,6 +19,7 @@ from webmux_agents.terminal.spawn import Child
 from webmux_agents.terminal.viewers import Viewer
 
 GRACE_SECONDS = 5
+_LONGEST_KEY = 32
 
 # Focus changes, pointer movement and the wheel: a terminal sends these without anyone typing.
 _NOT_TYPING = re.compile(r"(?:\x1b\[(?:[IO]|<(?:35|6[4-7]);\d+;\d+M))*")
@@ -127,10 +128,12 @@ class Terminal:
     def write(self, data: str) -> None:
         """Input from a user."""
         self.send_keys(data)
-        if not _NOT_TYPING.fullmatch(data):
+        if _NOT_TYPING.fullmatch(data):
+            return
+        if len(data) <= _LONGEST_KEY:  # A paste's own echo is no reason to skip.
             for viewer in self._viewers:
                 viewer.hurry()
-            self.on_input.emit()
+        self.on_input.emit()
 
     def send_keys(self, data: str) -> None:
         self._keyboard.write(data.encode(errors="replace"))

@@ -71,7 +71,7 @@ class Terminals:
         marker: str | None = None,
         end_signal: int = signal.SIGHUP,
     ) -> Terminal:
-        """Start a program with exactly `env`. An id that is open gives its terminal; a closed one is refused."""
+        """Start a program with exactly `env`. An open id gives its terminal; a closed one is refused."""
         owned = self._owned.setdefault(session, _Owned())
         if terminal_id in owned.open or terminal_id in owned.closed_ids:
             return self.get(session, terminal_id)
