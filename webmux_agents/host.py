@@ -7,6 +7,7 @@ from webmux_agents.sessions import Sessions
 from webmux_agents.settings import Settings
 from webmux_agents.store import JsonStore
 from webmux_agents.temp_folders import TempFolders
+from webmux_agents.terminal.terminals import Terminals
 from webmux_agents.workspaces import Workspaces
 
 
@@ -19,6 +20,7 @@ class Host:
         self.settings = Settings(self.store("settings.json"))
         self.workspaces = Workspaces(self.store("workspaces.json"), self.sessions)
         self.temp_folders = TempFolders(state_directory, self.sessions)
+        self.terminals = Terminals(self.sessions)
         self._running = AsyncExitStack()
 
     def store(self, name: str) -> JsonStore:
@@ -41,6 +43,8 @@ class Host:
         self._running.push_async_callback(self.workspaces.close)
         self.temp_folders.sweep()
         self._running.push_async_callback(self.temp_folders.close)
+        self.terminals.recover()
+        self._running.push_async_callback(self.terminals.close)
 
     async def close(self) -> None:
         await self._running.aclose()

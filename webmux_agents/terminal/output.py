@@ -37,7 +37,6 @@ class Output:
         self._loop = asyncio.get_running_loop()
         self._scanner = Scanner()
         self._screen = LazyScreen(*size, SCROLLBACK_LINES, self._update_reading)
-        self._screen_lock = asyncio.Lock()
         self._screen_users = 0
         # What follows a query that waits for the screen model, last item first.
         self._postponed: list[Item] = []
@@ -53,8 +52,7 @@ class Output:
         self._screen_users += 1
         self._update_reading()
         try:
-            async with self._screen_lock:
-                return await self._screen.caught_up()
+            return await self._screen.caught_up()
         finally:
             self._screen_users -= 1
             self._update_reading()
@@ -67,7 +65,7 @@ class Output:
         for _ in range(_LAST_BATCHES):
             if not (data := self._read(until_empty=True)):
                 break
-            self._postponed = self._scanner.feed(data)[::-1]
+            self._pass_on(self._scanner.feed(data)[::-1])
             await self._answer_postponed()
         self._pass_on(self._scanner.finish()[::-1])
 

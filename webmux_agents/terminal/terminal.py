@@ -63,6 +63,7 @@ class Terminal:
         self._viewers: tuple[Viewer, ...] = ()
         self._controller: Viewer | None = None
         self._exited = asyncio.Event()
+        self._finishing = False
         self._closed = False
         self._tasks = Tasks()
         self._keyboard = Keyboard(child)
@@ -167,13 +168,13 @@ class Terminal:
         await self._exited.wait()
         if not self._closed:
             self._closed = True
-            await self._output.screen()  # Viewers that are behind still get their last snapshot from it.
             self._output.close()
             self.on_closed.emit()
 
     async def _finish(self, code: int | None) -> None:
-        if self.state != "running":
+        if self._finishing:
             return
+        self._finishing = True
         self._keyboard.close()
         await self._output.finish()
         os.close(self._child.master)
