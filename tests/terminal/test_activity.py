@@ -98,7 +98,8 @@ class Stage:
         self.terminal = await self.terminals.open(
             self.session, "main", ["sh", "-c", "stty raw -echo; echo; exec sleep 1000"], {}
         )
-        await self._until_shown()
+        if not self.terminal.sequence:
+            await self._until_shown()
 
     async def play(self, step):
         if isinstance(step, dict):
