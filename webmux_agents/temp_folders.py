@@ -70,7 +70,7 @@ class TempFolders:
         )
 
     def sweep(self) -> None:
-        """Blocking, for start-up. Removes folders that have no session, and uploads that a crash cut short."""
+        """Blocking, for start-up. Removes folders with no session, and uploads that a crash cut short."""
         kept = {folder_name(session.id) for session in self._sessions} | self._sessions.unreadable.keys()
         with suppress(OSError, Refusal):
             _require_own_directory(self._root)
@@ -98,7 +98,7 @@ class TempFolders:
         partial = folder / f"{_PARTIAL_PREFIX}{uuid.uuid4().hex}"
         try:
             async with asyncio.timeout(UPLOAD_SECONDS):
-                with await asyncio.to_thread(lambda: open(partial, "xb", opener=open_private)) as file:  # noqa: SIM115
+                with await asyncio.to_thread(lambda: open(partial, "xb", opener=open_private)) as file:
                     async for chunk in chunks:
                         size += len(chunk)
                         if size > MAX_UPLOAD_BYTES:

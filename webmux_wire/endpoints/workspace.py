@@ -1,7 +1,5 @@
 """Workspaces, pins and the archive."""
 
-import os
-
 from webmux_agents.errors import Refusal
 from webmux_agents.host import Host
 from webmux_agents.jsontext import Json
@@ -20,7 +18,7 @@ async def create(host: Host, *, path: str) -> Json:
 async def initialize_default(host: Host) -> Json | None:
     if host.workspaces.registry.views:
         return None
-    view, _ = await host.workspaces.create(os.getcwd())
+    view, _ = await host.workspaces.create(host.start_directory)
     return {"workspace": view}
 
 
