@@ -3,6 +3,8 @@
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from webmux_agents.files.inotify import Inotify
+from webmux_agents.push import Push
 from webmux_agents.sessions import Sessions
 from webmux_agents.settings import Settings
 from webmux_agents.store import JsonStore
@@ -21,6 +23,8 @@ class Host:
         self.workspaces = Workspaces(self.store("workspaces.json"), self.sessions)
         self.temp_folders = TempFolders(state_directory, self.sessions)
         self.terminals = Terminals(self.sessions)
+        self.inotify = Inotify()
+        self.push = Push(self.store("push.json"), self.sessions, self.settings)
         self._running = AsyncExitStack()
 
     def store(self, name: str) -> JsonStore:
@@ -45,6 +49,8 @@ class Host:
         self._running.push_async_callback(self.temp_folders.close)
         self.terminals.recover()
         self._running.push_async_callback(self.terminals.close)
+        self.push.load()
+        self._running.push_async_callback(self.push.close)
 
     async def close(self) -> None:
         await self._running.aclose()

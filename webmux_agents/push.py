@@ -168,7 +168,9 @@ class Push:
 
     async def _send(self, device: Json, message: Json) -> None:
         delivery = await _delivery()
-        payload = jsontext.encode(message | ({"language": device["language"]} if "language" in device else {}))
+        payload = jsontext.encode(
+            message | ({"language": device["language"]} if "language" in device else {})
+        )
         urgency = "high" if message["kind"] in URGENT_KINDS else "normal"
         # The rest of the address is the device's secret, and stays out of messages.
         service = urlsplit(device["endpoint"]).hostname

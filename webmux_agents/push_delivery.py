@@ -49,7 +49,10 @@ def post(private_key: str, device: Json, payload: bytes, urgency: str, seconds: 
     address = urlsplit(device["endpoint"])
     claims = {"aud": f"{address.scheme}://{address.netloc}", "sub": CONTACT, "exp": int(time.time()) + 3600}
     headers = {"TTL": str(TTL_SECONDS), "Urgency": urgency, "Content-Encoding": "aes128gcm"}
-    headers |= {"Content-Type": "application/octet-stream", **Vapid.from_pem(private_key.encode()).sign(claims)}
+    headers |= {
+        "Content-Type": "application/octet-stream",
+        **Vapid.from_pem(private_key.encode()).sign(claims),
+    }
     body = http_ece.encrypt(
         payload,
         private_key=ec.generate_private_key(ec.SECP256R1()),

@@ -61,7 +61,9 @@ class Query:
             return None
         start = max(0, found.start() - min(SNIPPET_LEAD, max(0, SNIPPET_CHARACTERS - 2 - len(found[0]))))
         rest = ("…" if start else "") + text[start : start + SNIPPET_CHARACTERS + 1]
-        return " ".join((rest if len(rest) <= SNIPPET_CHARACTERS else f"{rest[: SNIPPET_CHARACTERS - 1]}…").split())
+        return " ".join(
+            (rest if len(rest) <= SNIPPET_CHARACTERS else f"{rest[: SNIPPET_CHARACTERS - 1]}…").split()
+        )
 
 
 def _read_lines_before(path: Path, stop: int) -> bytes:

@@ -88,8 +88,15 @@ async def _without_filters(root: str) -> list[str]:
     keys = await _records(root, "config", "--list", "--name-only", "-z")
     filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
     if any("=" in name for name in filters):
-        raise Refusal("git/failed", 'The repository has a filter with "=" in its name, which cannot be turned off')
-    return [part for name in filters for key in ("clean", "process", "required") for part in ("-c", f"{name}.{key}=")]
+        raise Refusal(
+            "git/failed", 'The repository has a filter with "=" in its name, which cannot be turned off'
+        )
+    return [
+        part
+        for name in filters
+        for key in ("clean", "process", "required")
+        for part in ("-c", f"{name}.{key}=")
+    ]
 
 
 def _changes(records: Iterator[str]) -> Iterator[Json]:
@@ -110,7 +117,14 @@ def _changes(records: Iterator[str]) -> Iterator[Json]:
 
 async def status(root: str) -> Json:
     # Looking into a submodule would run Git there, under that repository's config.
-    command = ("status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--ignore-submodules=dirty")
+    command = (
+        "status",
+        "--porcelain=v2",
+        "-z",
+        "--branch",
+        "--untracked-files=all",
+        "--ignore-submodules=dirty",
+    )
     records = await _records(root, *await _without_filters(root), *command)
     branch = next(it.removeprefix("# branch.head ") for it in records if it.startswith("# branch.head "))
     changes = list(itertools.islice(_changes(iter(records)), MAX_CHANGES + 1))
@@ -145,7 +159,9 @@ async def follow_status(root: str, inotify: Inotify) -> AsyncGenerator[Json, Non
 
 
 async def _watchable_directories(root: str) -> list[str]:
-    ignored = await _records(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    ignored = await _records(
+        root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+    )
     found = itertools.islice(reading.walk(root, {*ignored, "*/.git/"}), MAX_WATCHED_DIRECTORIES + 1)
     return await asyncio.to_thread(lambda: [os.path.join(root, directory) for directory, _ in found])
 

@@ -39,7 +39,9 @@ def _call(name: str, *arguments: object) -> int:
     if (result := getattr(_libc(), name)(*arguments)) < 0:
         number = ctypes.get_errno()
         exhausted = number in (errno.ENOSPC, errno.EMFILE)
-        raise OSError(number, "the system's limit of watches is reached" if exhausted else os.strerror(number))
+        raise OSError(
+            number, "the system's limit of watches is reached" if exhausted else os.strerror(number)
+        )
     return int(result)
 
 

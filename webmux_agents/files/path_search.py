@@ -42,7 +42,9 @@ class _Pattern:
         self._words = query.lower().split()
         # Each word's characters in order, with anything between; possessive, so the time is linear.
         self._loosely = re.compile(
-            "".join(f"(?={''.join(f'[^{it}]*+{it}' for it in map(re.escape, word))})" for word in self._words),
+            "".join(
+                f"(?={''.join(f'[^{it}]*+{it}' for it in map(re.escape, word))})" for word in self._words
+            ),
             re.IGNORECASE,
         )
 
@@ -50,7 +52,9 @@ class _Pattern:
         for path in filter(self._loosely.match, paths):
             lowered = path.lower()
             name = lowered.rpartition("/")[2]
-            misses = sum((not name.startswith(it)) + (it not in name) + (it not in lowered) for it in self._words)
+            misses = sum(
+                (not name.startswith(it)) + (it not in name) + (it not in lowered) for it in self._words
+            )
             yield misses, len(path), path
 
 

@@ -26,7 +26,9 @@ def refusing_errors(path: str) -> Iterator[None]:
     except (FileNotFoundError, NotADirectoryError, UnicodeEncodeError):
         raise Refusal("workspace-file/not-found", f'"{path}" does not exist', path=path) from None
     except OSError as error:
-        raise Refusal("workspace-file/unreadable", f'Cannot read "{path}": {error.strerror}', path=path) from None
+        raise Refusal(
+            "workspace-file/unreadable", f'Cannot read "{path}": {error.strerror}', path=path
+        ) from None
 
 
 def too_large(path: str, what: str, limit: int) -> Refusal:
@@ -35,7 +37,9 @@ def too_large(path: str, what: str, limit: int) -> Refusal:
 
 
 def kind_of(mode: int) -> str:
-    return {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}.get(stat.S_IFMT(mode), "other")
+    return {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}.get(
+        stat.S_IFMT(mode), "other"
+    )
 
 
 def version_of(found: os.stat_result) -> str:

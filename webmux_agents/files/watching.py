@@ -64,7 +64,7 @@ def _version(path: str) -> Json:
 
 
 class PathWatch(Watch):
-    """A directory's entries, or one file. Editors replace files, so a file is watched through its directory."""
+    """A directory's entries, or one file. Editors replace files, so a file is watched in its directory."""
 
     def __init__(self, inotify: Inotify, path: str) -> None:
         super().__init__(inotify)

@@ -31,7 +31,9 @@ async def download(host: Host, request: Request) -> Response:
     if session is None:
         raise HttpError(404, "session not found")
     try:
-        entries = await export.plan(export.with_descendants(session, host.sessions if descendants == "true" else ()))
+        entries = await export.plan(
+            export.with_descendants(session, host.sessions if descendants == "true" else ())
+        )
     except OSError:
         raise HttpError(500, "session log export failed to prepare the stored artifact") from None
     disposition = f'attachment; filename="dsh-session-{export.safe_name(session_id)}.zip"'

@@ -24,7 +24,9 @@ async def _root(host: Host, session_id: str, root: str) -> str:
     if root == "temp":
         return str(await host.temp_folders.folder(session))
     if root == "worktree":
-        return await asyncio.to_thread(lambda: git.find_worktree(session.cwd) or os.path.realpath(session.cwd))
+        return await asyncio.to_thread(
+            lambda: git.find_worktree(session.cwd) or os.path.realpath(session.cwd)
+        )
     if root != "cwd":
         raise bad_request("root is cwd, worktree or temp")
     return await asyncio.to_thread(os.path.realpath, session.cwd)
@@ -54,7 +56,9 @@ async def read(
 
 
 @unary("workspaceFiles/readBytes")
-async def read_bytes(host: Host, *, workspace_file_scope_id: str, path: str, options: Json | None = None) -> Json:
+async def read_bytes(
+    host: Host, *, workspace_file_scope_id: str, path: str, options: Json | None = None
+) -> Json:
     cwd, options = _scope(host, workspace_file_scope_id).cwd, options or {}
     if options.keys() - {"range", "baseFile"} or not isinstance(options.get("baseFile", ""), str):
         raise bad_request("options takes a range, and baseFile as a path")
@@ -65,7 +69,12 @@ async def read_bytes(host: Host, *, workspace_file_scope_id: str, path: str, opt
 
 @unary("workspaceFiles/list")
 async def list_directory(
-    host: Host, *, workspace_file_scope_id: str, path: str, root: str = "cwd", limit: int = reading.DEFAULT_ENTRIES
+    host: Host,
+    *,
+    workspace_file_scope_id: str,
+    path: str,
+    root: str = "cwd",
+    limit: int = reading.DEFAULT_ENTRIES,
 ) -> Json:
     directory = await _root(host, workspace_file_scope_id, root)
     return await asyncio.to_thread(reading.list_directory, directory, path, limit)
@@ -89,9 +98,14 @@ def _watch_target(root: str, path: str) -> str:
 
 
 @streaming("workspaceFiles/changes")
-async def changes(host: Host, stream: Stream, *, workspace_file_scope_id: str, path: str, root: str = "cwd") -> None:
+async def changes(
+    host: Host, stream: Stream, *, workspace_file_scope_id: str, path: str, root: str = "cwd"
+) -> None:
     target = await asyncio.to_thread(_watch_target, await _root(host, workspace_file_scope_id, root), path)
-    with PathWatch(host.inotify, target) as watch, _scope(host, workspace_file_scope_id).on_removed.listening(stream.end):
+    with (
+        PathWatch(host.inotify, target) as watch,
+        _scope(host, workspace_file_scope_id).on_removed.listening(stream.end),
+    ):
         await watch.arm()
         stream.send({"kind": "ready"})
         while True:

@@ -15,7 +15,9 @@ async def can_open(host: Host) -> bool:
 
 
 @unary("session/openWorkspacePath")
-async def open_path(host: Host, *, path: str, action: str | None = None, application: str | None = None) -> Json:
+async def open_path(
+    host: Host, *, path: str, action: str | None = None, application: str | None = None
+) -> Json:
     if action not in (None, "reveal"):
         raise bad_request('The only action is "reveal"')
     if application is not None:
