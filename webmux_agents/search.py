@@ -25,8 +25,8 @@ SNIPPET_LEAD = 60
 BLOCK_BYTES = 256 << 10
 
 _MESSAGE_STARTS = (b'{"type":"user/message"', b'{"type":"assistant/message"')
-# Letters that are not the upper or lower case of the one they stand for.
-_OTHER_FORMS = {"σ": "ς", "ς": "σ", "ı": "İ"}
+# The one letter with two lower cases.
+_OTHER_FORMS = {"σ": "ς", "ς": "σ"}
 
 
 def is_unsynced(session: Session) -> bool:
