@@ -59,7 +59,7 @@ class Device:
                 self._overprint_last_column(cells[end:], pen)
                 return
             if grid.x < grid.cols:
-                grid.rows[grid.y].put(grid.x, EMPTY, pen)
+                grid.rows[grid.y].put(grid.x, EMPTY, self.fill)
             grid.advance(self.fill, wrapped=True)
             grid.x = 0
             start = end
@@ -129,7 +129,7 @@ class Device:
     def restore_cursor(self) -> None:
         grid = self.grid
         grid.x, grid.y = grid.saved.x, min(max(grid.saved.y, 0), len(grid.rows) - 1)
-        self.pen = grid.saved.pen._replace(link=self.pen.link)
+        self.pen = grid.saved.pen._replace(link=self.pen.link, underline_color=self.pen.underline_color)
         self.charsets.active = grid.saved.charset
         self.confine()
 

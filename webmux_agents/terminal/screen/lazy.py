@@ -54,7 +54,7 @@ class LazyScreen:
 
     async def caught_up(self) -> Screen:
         """The screen with everything applied. The caller feeds nothing while it waits."""
-        while self._work(finish=True):
+        while self._work(finish=True):  # noqa: ASYNC110 - a pause between slices, not a poll
             await asyncio.sleep(0)
         return self._screen
 

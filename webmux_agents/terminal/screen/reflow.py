@@ -1,7 +1,5 @@
 """Resizing a grid the way xterm.js does: wrapped lines are wrapped anew, except the one with the cursor."""
 
-from collections.abc import Iterator
-
 from .grid import TAB_WIDTH, Grid
 from .pen import Pen
 from .row import Row
@@ -25,7 +23,7 @@ def resize(grid: Grid, cols: int, height: int, above: list[Row], rewrap: bool) -
     y = cursor - hidden
 
     if rewrap and cols != grid.cols:
-        rows = [row for line in _lines(rows, cursor, cols) for row in line]
+        rows = _rewrap_all(rows, cursor, cols, grid.history.rows + hidden >= grid.history.limit)
         added = len(rows) - height - hidden
         saved += added
         if added > 0 and not hidden:
@@ -50,26 +48,29 @@ def resize(grid: Grid, cols: int, height: int, above: list[Row], rewrap: bool) -
     grid.tabs.update(range(last_stop, cols, TAB_WIDTH))
 
 
-def _lines(rows: list[Row], cursor: int, cols: int) -> Iterator[list[Row]]:
-    start = 0
-    for end in range(1, len(rows) + 1):
-        if end == len(rows) or not rows[end].wrapped:
-            line = rows[start:end]
-            # The program redraws the line that it is editing.
-            untouched = start <= cursor < end or (len(line) == 1 and line[0].length <= cols)
-            yield line if untouched else _rewrapped(line, cols)
-            start = end
+def _rewrap_all(rows: list[Row], cursor: int, cols: int, scrollback_full: bool) -> list[Row]:
+    lines: list[list[Row]] = []
+    end = len(rows)
+    for start in reversed(range(len(rows))):
+        if start and rows[start].wrapped:
+            continue
+        line = rows[start:end]
+        # The program redraws the line that it is editing.
+        if not start <= cursor < end and (len(line) > 1 or line[0].length > cols):
+            line = _rewrapped(line, cols)
+            # xterm.js moves the cursor for every row that it adds, also below the cursor.
+            if not scrollback_full:
+                cursor += max(0, len(line) - (end - start))
+        lines.append(line)
+        end = start
+    return [row for line in reversed(lines) for row in line]
 
 
 def _rewrapped(line: list[Row], cols: int) -> list[Row]:
     texts: list[str] = []
     pens: list[Pen] = []
     for row, following in zip(line, [*line[1:], None], strict=True):
-        if following is None:
-            length = row.length
-        else:
-            wrapped_early = row.text[-1] == EMPTY and following.text[1] == WIDE_TAIL
-            length = len(row.text) - wrapped_early
+        length = row.length_before(following) if following else row.length
         texts.append(row.text[:length])
         pens += row.pens[:length]
     text = "".join(texts)

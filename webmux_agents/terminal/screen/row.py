@@ -23,17 +23,21 @@ class Row:
         """The number of cells up to the last character."""
         return len(self.text.rstrip(EMPTY))
 
+    def length_before(self, continuation: "Row") -> int:
+        """All cells, except a last one that was passed over because a wide character did not fit."""
+        return len(self.text) - (self.text[-1] == EMPTY and continuation.text[1] == WIDE_TAIL)
+
     def put(self, x: int, cells: str, pen: Pen) -> None:
         """Overwrites cells. What remains of a wide character that loses one half is blanked."""
         text = self.text
         end = x + len(cells)
         if WIDE_TAIL in text:
             if text[x : x + 1] == WIDE_TAIL:
-                x -= 1
-                cells = EMPTY + cells
+                text = f"{text[: x - 1]}{EMPTY}{EMPTY}{text[x + 1 :]}"
+                self.pens[x - 1] = self.pens[x] = eraser(pen.background)
             if text[end : end + 1] == WIDE_TAIL:
-                end += 1
-                cells += EMPTY
+                text = f"{text[:end]}{EMPTY}{text[end + 1 :]}"
+                self.pens[end] = eraser(pen.background)
         self.text = f"{text[:x]}{cells}{text[end:]}"
         self.pens[x:end] = [pen] * (end - x)
 
@@ -53,7 +57,7 @@ class Row:
         count = min(count, cols - x)
         self.put(x, "", pen)
         self.text = self.text[:x] + EMPTY * count + self.text[x:]
-        self.pens[x:x] = [pen] * count
+        self.pens[x:x] = [eraser(pen.background)] * count
         self.resize(cols, pen)
 
     def delete(self, x: int, count: int, pen: Pen) -> None:
@@ -80,7 +84,7 @@ class Row:
         pens = self.pens[start:end]
         if pens.count(PLAIN) == len(pens):
             return _printable(self.text[start:end])
-        parts = []
+        parts: list[str] = []
         current = PLAIN
         for pen, run in groupby(pens):
             stop = start + len(list(run))
@@ -97,9 +101,11 @@ class Row:
         """What prints this row at any width, when the cursor is where printing `above` left it."""
         joint = "\r\n"
         if self.wrapped and above:
-            cols, printed = len(above.text), above._printed_length()
-            wraps_early = printed == cols - 1 and self.text[1:2] == WIDE_TAIL
-            joint = "" if wraps_early else above.ansi(printed, cols)
+            # A cell that is passed over takes the background of the character that did not fit.
+            alike = above.pens[-1].background == self.pens[0].background
+            joint = above.ansi(
+                above._printed_length(), above.length_before(self) if alike else len(above.text)
+            )
         printed = self._printed_length()
         text = joint + self.ansi(0, printed)
         rest = eraser(self.pens[-1].background)

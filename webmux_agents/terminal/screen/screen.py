@@ -1,18 +1,13 @@
 """The screen model's interface."""
 
-import re
-
-from . import commands, flow, reflow, snapshot
+from . import commands, flow, reflow, replay, snapshot
 from .charsets import ASCII
 from .device import Device
 from .flow import NEWLINE
 from .grid import TAB_WIDTH
-from .history import History
 from .modes import ALTERNATE_SCREENS, RESET, SET, WRAP
 from .parser import Parser
 from .pen import PLAIN, transition
-from .row import Row
-from .widths import split_at_marks, to_cells
 
 MIN_COLS = 2  # room for a wide character; xterm.js has the same minimum
 PREVIEW_LINES = 3
@@ -34,7 +29,7 @@ class Screen:
         cols, rows = max(cols, MIN_COLS), max(rows, 1)
         if (cols, rows) == (normal.cols, len(normal.rows)):
             return
-        above = _printed(normal.history.take_last_lines(rows + len(normal.rows), normal.cols), normal.cols)
+        above = replay.rows(normal.history.take_last_lines(rows + len(normal.rows), normal.cols), normal.cols)
         if cols > normal.cols:
             normal.history.widen(normal.cols, cols)
         reflow.resize(normal, cols, rows, above, rewrap=True)
@@ -42,13 +37,13 @@ class Screen:
             reflow.resize(device.grid, cols, rows, [], rewrap=False)
 
     def ansi(self, *, scrollback: bool = True) -> str:
-        """Restores everything on a freshly reset terminal of this size, and ends in any unfinished sequence."""
+        """Restores everything on a freshly reset terminal of this size, up to an unfinished sequence."""
         return snapshot.restoring(self._device, scrollback) + self._parser.unfinished
 
     def plain(self) -> str:
         """The scrollback and the screen as lines of text, without blanks at their ends."""
         grid = self._device.grid
-        lines = _plain_rows(grid.history, grid.cols) + [row.plain() for row in grid.rows]
+        lines = replay.plain_rows(grid.history, grid.cols) + [row.plain() for row in grid.rows]
         return "\n".join(lines).rstrip("\n")
 
     def preview(self) -> str:
@@ -136,37 +131,3 @@ class Screen:
             and grid.tabs.issuperset(stops := range(0, grid.cols, TAB_WIDTH))
             and all(stop in stops or stop >= grid.cols for stop in grid.tabs)
         )
-
-
-class _Collector(History):
-    def __init__(self) -> None:
-        super().__init__(0)
-        self.collected: list[Row] = []
-
-    def add_row(self, row: Row) -> None:
-        self.collected.append(row)
-
-
-def _printed(lines: str, cols: int) -> list[Row]:
-    """The rows that lines from the scrollback make."""
-    device = Device(cols, 1, 0)
-    collector = device.grid.history = _Collector()
-    commands.run(device, Parser().split(lines + NEWLINE))
-    rows = collector.collected
-    # The line break before the first line leaves an empty row.
-    return rows if rows[0].length else rows[1:]
-
-
-def _plain_rows(history: History, cols: int) -> list[str]:
-    text = flow.without_sequences(history.text()).removeprefix(NEWLINE)
-    rows: list[str] = []
-    for line in text.split(NEWLINE) if history.rows else ():
-        if not line.isprintable() and re.search(r"[\x00-\x1f\x7f-\x9f]", line):
-            rows += [row.plain() for row in _printed(NEWLINE + line, cols)]
-        elif line.isascii():
-            rows += [line[start : start + cols].rstrip(" ") for start in range(0, len(line) or 1, cols)]
-        elif 2 * len(line) <= cols or len(to_cells("".join(split_at_marks(line)[::2]))) <= cols:
-            rows.append(line.rstrip(" "))
-        else:
-            rows += [row.plain() for row in _printed(NEWLINE + line, cols)]
-    return rows[-history.limit :]

@@ -64,9 +64,8 @@ def _emptied_cells(grid: Grid) -> Iterator[str]:
             x = start
             for cell, cells in groupby(row.pens[start:end]):
                 count = len(list(cells))
-                if cell == eraser(cell.background):
-                    yield f"{transition(pen, cell)}{_move(x, y)}\x1b[{count}X"
-                    pen = cell
+                yield f"{transition(pen, cell)}{_move(x, y)}\x1b[{count}X"
+                pen = cell
                 x += count
     yield transition(pen, PLAIN)
 
@@ -124,7 +123,7 @@ def _modes(modes: Modes) -> Iterator[str]:
 
 def _charsets(charsets: Charsets) -> Iterator[str]:
     slots = list(charsets.slots)
-    slots[charsets.level] = charsets.active
+    slots[charsets.level] = charsets.active  # they differ only after a cursor was restored
     yield from (f"\x1b{_DESIGNATORS[level]}{name}" for level, name in enumerate(slots) if name != ASCII)
     if charsets.level:
         yield _SHIFTS[charsets.level]

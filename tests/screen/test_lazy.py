@@ -1,0 +1,89 @@
+import asyncio
+from random import Random
+
+import pytest
+
+from tests.screen import generated
+from webmux_agents.terminal.screen import LazyScreen, Screen, lazy
+
+
+async def through_lazy_screen(size, scrollback, script):
+    """Feeds as a terminal does: it waits while the backlog is full."""
+    room = asyncio.Event()
+    screen = LazyScreen(*size, scrollback, room.set)
+    for step in script:
+        if isinstance(step, str):
+            screen.feed(step)
+        else:
+            screen.resize(*step)
+        await asyncio.sleep(0)
+        if screen.full:
+            await room.wait()
+            room.clear()
+    try:
+        return await screen.caught_up()
+    finally:
+        screen.close()
+
+
+@pytest.fixture
+def skipped(monkeypatch):
+    """The pieces of output that the model never parsed."""
+    pieces, skip = [], Screen.skip
+    monkeypatch.setattr(Screen, "skip", lambda screen, text: (pieces.append(text), skip(screen, text)))
+    return pieces
+
+
+def test_skipping_changes_nothing(xterm, monkeypatch, skipped):
+    monkeypatch.setattr(lazy, "_PIECE", 1500)
+    for seed in range(40):
+        random = Random(seed)
+        size, scrollback = generated.size(random), random.choice([0, 20])
+        parts = []
+        for _ in range(3):
+            parts += generated.full_screen(random, *size, random.choice([0, 3, 10]))
+            parts.append(
+                generated.lines(random, 200, random.choice([[], ["\t", "\x1b[K"], ["\r", "\b", "\n"]]))
+            )
+        output = "".join(parts)
+        cut = random.randrange(len(output) // 2, len(output))
+        screen = asyncio.run(through_lazy_screen(size, scrollback, generated.cut(random, output[:cut], 2000)))
+        for after in ([], [output[cut:]]):
+            found = xterm.differences(size, [output[:cut]], after, scrollback=scrollback, screen=screen)
+            assert found == [], seed
+    assert len(skipped) > 50
+
+
+@pytest.mark.parametrize(
+    "line", ["line {}\r\n", "\x1b[33m第{}行\x1b[39m 宽字符\r\n"], ids=["plain", "coloured CJK"]
+)
+def test_a_flood_is_mostly_skipped_and_leaves_a_full_scrollback(xterm, skipped, line):
+    output = "\x1b[1m\x1b[?2004h" + "".join(line.format(number) for number in range(60_000))
+    screen = asyncio.run(through_lazy_screen((80, 24), 5000, generated.cut(Random(0), output, 8192)))
+    assert sum(map(len, skipped)) > len(output) / 2
+    assert xterm.differences((80, 24), [output], screen=screen) == []
+    assert len(screen.plain().split("\n")) == 5023
+
+
+def test_resizes_keep_their_place_in_the_output(xterm):
+    script = ["\x1b[1;99Ha\r\n", (20, 4), "\x1b[2;99Hb\r\n", (30, 4), "\x1b[3;99Hc"]
+    screen = asyncio.run(through_lazy_screen((10, 4), 100, script))
+    assert screen.plain().split("\n") == ["a".rjust(10), "b".rjust(20), "c".rjust(30)]
+
+
+def test_a_full_backlog_drains_by_itself_and_lets_other_work_run():
+    async def scenario():
+        room = asyncio.Event()
+        screen = LazyScreen(80, 24, 100, room.set)
+        while not screen.full:
+            screen.feed("\x1b[5;5Hx\x1b[L" * 100)
+        turns = 0
+        while not room.is_set():
+            await asyncio.sleep(0)
+            turns += 1
+        screen.close()
+        return screen.full, turns
+
+    full, turns = asyncio.run(scenario())
+    assert not full
+    assert turns > 10
