@@ -92,7 +92,7 @@ def full_screen(random, cols, rows, count):
         (1.5, lambda: f"\x1b[{random.choice(['K', '1K', '2K', 'K', 'J', '2J'])}"),
         (0.5, lambda: f"\x1b]8;id=1;https://example.com/{random.randint(1, 3)}\a{text(random)}\x1b]8;;\a"),
         # These three stay clear of faults in xterm.js: it throws at this erase in the bottom right corner,
-        # saves only half of an underline or character set, and without wrapping gives marks to the wrong cell.
+        # saves only half of an underline or character set, and misplaces marks when wrapping is off.
         (0.3, lambda: "\x1b[3G\x1b[1J"),
         (1.5, lambda: f"\x1b[24m\x0f\x1b(B\x1b{random.choice(CURSOR_SAVERS)}"),
         (0.5, lambda: f"\x1b[?7l{''.join(random.choices('abé', k=random.randint(1, cols)))}\x1b[?7h"),

@@ -73,11 +73,9 @@ class Row:
         self.pens = self.pens[:cols] + [pen] * (cols - len(self.pens))
 
     def plain(self) -> str:
-        end = self.length
-        cells = zip(self.text[:end], self.pens, strict=False)
-        return (
-            _printable("".join([cell + pen.marks for cell, pen in cells])).replace(LONE_MARK, "").rstrip(" ")
-        )
+        cells = zip(self.text.rstrip(EMPTY), self.pens, strict=False)
+        text = "".join([cell + pen.marks for cell, pen in cells if cell != WIDE_TAIL])
+        return _printable(text).replace(LONE_MARK, "").rstrip(" ")
 
     def ansi(self, start: int, end: int) -> str:
         """What prints these cells. It starts and ends with the plain pen, and empty cells become spaces."""
