@@ -21,9 +21,11 @@ def without_host_terminal(environment: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def child_environment(session_id: str, overrides: Mapping[str, str]) -> dict[str, str]:
+def child_environment(
+    session_id: str, overrides: Mapping[str, str], inherited: Mapping[str, str] = os.environ
+) -> dict[str, str]:
     environment = {
-        **without_host_terminal(os.environ),
+        **without_host_terminal(inherited),
         "TERM": "xterm-256color",
         "COLORTERM": "truecolor",
         "TERM_PROGRAM": "webmux",

@@ -6,7 +6,8 @@ from pathlib import Path
 from webmux_agents import __version__
 from webmux_agents.host import Host
 from webmux_agents.jsontext import Json
-from webmux_wire.endpoint import unary
+from webmux_wire.endpoint import streaming, unary
+from webmux_wire.stream import Stream
 
 
 @unary("server/info")
@@ -18,3 +19,8 @@ def info(host: Host) -> Json:
         "shell": os.environ.get("SHELL", "/bin/sh"),
         "problems": host.problems(),
     }
+
+
+@streaming("server/ping")
+async def ping(host: Host, stream: Stream) -> None:
+    """Ends at once. A page cannot see protocol pings, so this is how it notices a dead link."""
