@@ -131,6 +131,18 @@ def test_a_stale_connection_with_the_same_attachment_id_does_not_take_control_wi
     puppet.received("mine")
 
 
+def test_numbered_writes_count_once_across_a_reconnect(puppet):
+    def send(follower, *serials):
+        for serial in serials:
+            follower.stream.send({"type": "write", "data": str(serial), "serial": serial})
+
+    send(puppet.follow(attachment_id="me", ansi=True), 1, 2)
+    again = puppet.follow(attachment_id="me", ansi=True)
+    assert again.snapshot["inputSerial"] == 2
+    send(again, 1, 2, 3)
+    assert puppet.received("3") == "123"
+
+
 def test_a_malformed_uplink_item_fails_only_its_stream(puppet):
     bystander = puppet.follow(observe=True)
     for item in [

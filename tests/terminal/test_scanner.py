@@ -67,9 +67,7 @@ SIGNALS = {
 
 def scan(data, cuts=()):
     scanner, edges = Scanner(), [0, *sorted(cuts), len(data)]
-    items = [
-        item for start, end in pairwise(edges) for item in scanner.feed(data[start:end])
-    ]
+    items = [item for start, end in pairwise(edges) for item in scanner.feed(data[start:end])]
     items += scanner.finish()
     return "".join(it for it in items if isinstance(it, str)), [it for it in items if not isinstance(it, str)]
 

@@ -30,6 +30,7 @@ class Output:
         on_signal: Callable[[Signal], object],
     ) -> None:
         self._master = master
+        self._size = size
         self._keyboard = keyboard
         self._tasks = tasks
         self._on_text = on_text
@@ -45,6 +46,7 @@ class Output:
         self._update_reading()
 
     def resize(self, cols: int, rows: int) -> None:
+        self._size = (cols, rows)
         self._screen.resize(cols, rows)
 
     async def screen(self) -> Screen:
@@ -119,7 +121,7 @@ class Output:
             elif isinstance(item.answer, str):
                 self._keyboard.answer(item.answer)
             elif screen:
-                self._keyboard.answer(item.answer(screen))
+                self._keyboard.answer(item.answer(screen, self._size))
             else:
                 items.append(item)
                 break

@@ -25,8 +25,8 @@ _WINDOW_REPORTS = ("11", "13", "14", "15", "16", "19", "20", "21")
 
 @dataclass(frozen=True)
 class Query:
-    # A function where the answer depends on the output so far.
-    answer: str | Callable[[Screen], str] = ""
+    # A function of the screen and its columns and rows, where the answer depends on them.
+    answer: str | Callable[[Screen, tuple[int, int]], str] = ""
 
 
 def parse_csi(prefix: str, parameters: str, final: str) -> Query | None:
@@ -41,14 +41,14 @@ def parse_csi(prefix: str, parameters: str, final: str) -> Query | None:
         case "", "5", "n":
             return Query("\x1b[0n")
         case "" | "?", "6", "n":
-            return Query(lambda screen: "\x1b[{}{};{}R".format(prefix, *screen.cursor_report()))
+            return Query(lambda screen, _: "\x1b[{}{};{}R".format(prefix, *screen.cursor_report()))
         case "?", "996", "n":
             return Query("\x1b[?997;1n")  # Dark.
         case "" | "?", _, "$p":
             mode = int(first or 0)
-            return Query(lambda screen: f"\x1b[{prefix}{mode};{screen.mode_status(mode, bool(prefix))}$y")
+            return Query(lambda screen, _: f"\x1b[{prefix}{mode};{screen.mode_status(mode, bool(prefix))}$y")
         case "", "18", "t":
-            return Query(lambda screen: f"\x1b[8;{screen.rows};{screen.cols}t")
+            return Query(lambda _, size: f"\x1b[8;{size[1]};{size[0]}t")
         case "", _, "t" if first in _WINDOW_REPORTS:
             return Query()
         case (_, _, "c") | ("" | "?", _, "n") | ("?", _, "u" | "S" | "m"):

@@ -20,6 +20,7 @@ from webmux_agents.terminal.viewers import Viewer
 
 GRACE_SECONDS = 5
 _LONGEST_KEY = 32
+_REMEMBERED_ATTACHMENTS = 256
 
 # Focus changes, pointer movement and the wheel: a terminal sends these without anyone typing.
 _NOT_TYPING = re.compile(r"(?:\x1b\[(?:[IO]|<(?:35|6[4-7]);\d+;\d+M))*")
@@ -48,6 +49,8 @@ class Terminal:
         self.report: Report | None = None
         self.sequence = 0
         self.input_locked = False
+        # The last numbered write of each recent attachment, oldest first.
+        self.input_serials: dict[str, int] = {}
         self.closing = False
         self.close_reason: str | None = None
         self.on_signal: Listeners[[Signal]] = Listeners()
@@ -125,6 +128,14 @@ class Terminal:
         if self._controller is None or self._controller.attachment_id != attachment_id:
             return "read-only"
         return None
+
+    def is_new_input(self, attachment_id: str, serial: int) -> bool:
+        """After a dead link a client sends its last writes again, and each must count once."""
+        last = self.input_serials.pop(attachment_id, 0)
+        self.input_serials[attachment_id] = max(last, serial)
+        if len(self.input_serials) > _REMEMBERED_ATTACHMENTS:
+            del self.input_serials[next(iter(self.input_serials))]
+        return serial > last
 
     def write(self, data: str) -> None:
         """Input from a user."""

@@ -43,6 +43,7 @@ class Source(Protocol):
     """What a viewer needs of its terminal."""
 
     sequence: int
+    input_serials: dict[str, int]
 
     def info(self) -> Json: ...
 
@@ -203,6 +204,8 @@ class AnsiViewer(Viewer):
 
     async def _send_snapshot(self, *, scrollback: bool) -> None:
         snapshot = await self._source.snapshot(ansi=True, scrollback=scrollback)
+        if serial := self._source.input_serials.get(self.attachment_id):
+            snapshot["inputSerial"] = serial
         self._transmit(jsontext.encode(snapshot), snapshot["sequence"])
         self._live, self._lacks_scrollback = True, not scrollback
 

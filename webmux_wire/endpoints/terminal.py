@@ -134,6 +134,10 @@ async def follow(
 def _take_uplink(terminal: Terminal, viewer: Viewer, item: object) -> None:
     # Input from a viewer without control is dropped, not refused: it may have crossed the hand-over.
     match item:
+        case {"type": "write", "serial": int(serial)} if not terminal.is_new_input(
+            viewer.attachment_id, serial
+        ):
+            pass
         case {"type": "write", "data": str(data)}:
             if not terminal.obstacle(viewer.attachment_id) and not terminal.input_locked:
                 terminal.write(data)
