@@ -1,0 +1,167 @@
+/** @import { Translations } from "../core/i18n.js" */
+import { addErrorStrings, strings, translate } from "../core/i18n.js";
+
+export const t = strings({
+  conversation: ["Conversation", "对话"],
+  emptyTitle: ["Start a conversation", "开始对话"],
+  emptyHint: ["{agent} works in {cwd}", "{agent} 的工作目录是 {cwd}"],
+  noMessages: ["No messages to show", "没有可显示的消息"],
+  loadingOlder: ["Loading older messages", "正在加载更早的消息"],
+  jumpToLatest: ["Jump to the latest message", "跳到最新消息"],
+  you: ["You", "你"],
+  agent: ["Agent", "Agent"],
+  copyAnswer: ["Copy the answer", "复制回答"],
+  showAll: ["Show all", "显示全部"],
+  showLess: ["Show less", "收起"],
+  image: ["Image", "图片"],
+  enlarge: ["Enlarge {name}", "放大 {name}"],
+  unknownContent: ["Content that cannot be shown ({name})", "无法显示的内容（{name}）"],
+  thinking: ["Thinking", "思考中"],
+  thought: ["Thought", "思考过程"],
+  compacting: ["Compacting the context", "正在压缩上下文"],
+  compacted: ["Context compacted", "上下文已压缩"],
+  compactionFailed: ["The context was not compacted", "上下文未能压缩"],
+  turnFailed: ["The turn ended with an error", "本轮出错停止"],
+  turnOver: ["The turn is over.", "本轮结束。"],
+  loginNeeded: ["The agent needs you to log in", "Agent 需要登录"],
+  loginNeededElsewhere: [
+    "Log in to the agent in a shell, then send again",
+    "请先在 Shell 中登录 Agent，再重新发送",
+  ],
+  logInInTerminal: ["Switch to the terminal to log in", "切到终端登录"],
+
+  explored: ["Explored {count} items", "已浏览 {count} 项"],
+  running: ["Running", "进行中"],
+  failed: ["Failed", "失败"],
+  failures: ["{count} failed", "{count} 项失败"],
+  exitCode: ["Exit {code}", "退出码 {code}"],
+  allowed: ["Allowed", "已允许"],
+  denied: ["Denied", "已拒绝"],
+  output: ["Output", "输出"],
+  noDetails: ["No details", "没有更多信息"],
+  open: ["Open", "查看"],
+  openInPanel: ["Open {name} in the code panel", "在代码面板查看 {name}"],
+
+  plan: ["Plan", "计划"],
+  planProgress: ["Plan {done}/{count}", "计划 {done}/{count}"],
+  pending: ["To do", "待办"],
+  in_progress: ["In progress", "进行中"],
+  completed: ["Done", "已完成"],
+
+  working: ["Working", "工作中"],
+  needsAnswer: ["Waiting for you", "等待你的答复"],
+  waking: ["Waking the agent", "正在唤醒 Agent"],
+  asleep: ["Asleep. A message wakes the agent.", "休眠中，发送消息即可唤醒。"],
+  stop: ["Stop", "停止"],
+
+  message: ["Message", "消息"],
+  placeholder: ["Message, or / for commands", "输入消息，或输入 / 打开命令"],
+  queuePlaceholder: ["Add a message to the queue", "输入消息，加入队列"],
+  send: ["Send", "发送"],
+  steer: ["Steer", "插话"],
+  steerHint: ["Add this to the running turn (Ctrl or ⌘ + Enter)", "把文字注入当前回合（Ctrl 或 ⌘ + Enter）"],
+  commands: ["Commands", "命令"],
+  attach: ["Attach files", "添加附件"],
+  attachments: ["Attachments", "附件"],
+  removeAttachment: ["Remove {name}", "移除 {name}"],
+  dropFiles: ["Drop files to attach them", "松开以添加附件"],
+  sending: ["Sending", "正在发送"],
+  notSentYet: ["Waiting for the connection", "等待连接"],
+  sendsWhenOnline: ["Goes out when the connection is back", "连接恢复后自动发送"],
+  staleMessage: [
+    "A message from your last visit may not have been sent. It is back in the draft.",
+    "上次有一条消息可能没有发出，已退回草稿。",
+  ],
+
+  queue: ["Queue", "队列"],
+  queued: ["{count} queued", "{count} 条排队中"],
+  steering: ["Steering", "插话中"],
+  queuedActions: ["Queued message", "排队的消息"],
+  editQueued: ["Edit the queued message", "编辑排队的消息"],
+  messageText: ["Text", "内容"],
+  moveUp: ["Move up", "上移"],
+  sendNow: ["Send now", "立即发送"],
+  sendNowTitle: ["Send this message now?", "立即发送这条消息？"],
+  sendNowText: ["The running turn is stopped first.", "正在运行的回合会先被停止。"],
+  stopAndSend: ["Stop and send", "停止并发送"],
+  resume: ["Resume", "继续"],
+  clear: ["Clear", "清空"],
+  clearQueueTitle: ["Clear the queue?", "清空队列？"],
+  clearQueueText: [
+    "{count} unsent {count|message is|messages are} deleted.",
+    "{count} 条未发送的消息将被删除。",
+  ],
+
+  options: ["Session options", "会话选项"],
+  optionValue: ["{name}: {value}", "{name}：{value}"],
+  on: ["On", "开"],
+  off: ["Off", "关"],
+  permissions: ["Permissions", "权限"],
+  ask: ["Ask each time", "每次询问"],
+  askHint: ["You answer each permission request.", "逐个显示权限请求。"],
+  auto: ["Approve automatically", "自动批准"],
+  autoHint: [
+    "Tools run without asking. Plans and forms still wait for you.",
+    "工具调用直接允许，计划与表单仍需作答。",
+  ],
+
+  usage: ["Token usage", "Token 使用情况"],
+  contextUsed: ["Token usage: {percent}% of the context", "Token 使用情况：上下文已用 {percent}%"],
+  noUsage: ["The agent has not reported any yet.", "Agent 尚未报告用量。"],
+  used: ["Used", "已用"],
+  contextWindow: ["Context window", "上下文窗口"],
+  remaining: ["Remaining", "剩余"],
+  cost: ["Cost of this session", "本会话费用"],
+
+  permissionNeeded: ["Permission needed", "等待授权"],
+  question: ["The agent has a question", "需要回答"],
+  moreRequests: ["{count} more", "还有 {count} 个"],
+  submit: ["Submit", "提交"],
+  decline: ["Decline", "拒绝回答"],
+  chooseAtLeast: ["Choose at least {count}.", "请至少选择 {count} 项。"],
+  chooseAtMost: ["Choose at most {count}.", "最多选择 {count} 项。"],
+  unsupportedForm: [
+    "This form has a kind of field that the chat cannot show, so it can only be declined or cancelled.",
+    "此表单含有聊天视图无法显示的字段，只能拒绝或取消。",
+  ],
+});
+
+/**
+ * Wording for a code that the server sends. A newer server may send others.
+ * @param {Record<string, Translations>} table
+ * @param {Translations} otherwise
+ */
+const byCode = (table, otherwise) => (/** @type {string} */ code) => translate(table[code] ?? otherwise);
+
+export const describeEnding = byCode(
+  {
+    aborted: ["Stopped", "已停止"],
+    interrupted: ["Interrupted: the agent's process ended", "已中断：Agent 进程已退出"],
+    "max-tokens": ["Stopped at the agent's limit", "已达到 Agent 的上限"],
+    blocked: ["The agent refused to go on", "Agent 拒绝继续"],
+  },
+  ["The turn ended early", "本轮提前结束"],
+);
+
+export const describeBoundary = byCode(
+  {
+    rewind: ["The conversation was rewound", "对话已回退"],
+    compaction: ["Context compacted", "上下文已压缩"],
+  },
+  ["New conversation", "新对话"],
+);
+
+export const describePause = byCode({}, ["The queue is paused", "队列已暂停"]);
+
+/** @type {Record<string, Translations>} */
+const NOTICES = {};
+
+/** The agent's own notices stay in its words. @param {{ code: string, text: string, params?: Record<string, unknown> }} notice */
+export const describeNotice = ({ code, text, params }) =>
+  NOTICES[code] ? translate(NOTICES[code], params) : text;
+
+addErrorStrings({
+  "chat/answered": ["That was already answered on another device.", "已在另一台设备上答复。"],
+  "session/queue-item-not-found": ["That message has already left the queue.", "这条消息已不在队列中。"],
+  "session/steer-unavailable": ["There is no running turn to steer.", "当前没有可插话的回合。"],
+});
