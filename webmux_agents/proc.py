@@ -55,6 +55,21 @@ class Process:
                 os.kill(self.pid, signal_number)
 
 
+def link(pid: int, name: str) -> str | None:
+    """Where an entry such as `exe`, `ns/pid` or `fd/3` points."""
+    try:
+        return os.readlink(f"/proc/{pid}/{name}")
+    except OSError:
+        return None
+
+
+def open_files(pid: int) -> list[str]:
+    try:
+        return [path for number in os.listdir(f"/proc/{pid}/fd") if (path := link(pid, f"fd/{number}"))]
+    except OSError:
+        return []
+
+
 def environment(pid: int) -> dict[str, str]:
     try:
         with open(f"/proc/{pid}/environ", "rb") as file:

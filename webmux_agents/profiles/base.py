@@ -1,7 +1,8 @@
 """What webmux must know about an agent to move its conversation between the TUI and the chat."""
 
+import re
 import signal
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -10,7 +11,7 @@ from webmux_agents.acp.dialect import Dialect
 from webmux_agents.errors import Refusal
 from webmux_agents.jsontext import Json
 from webmux_agents.profiles import flags
-from webmux_agents.profiles.flags import CommandLine, Flag, Reason
+from webmux_agents.profiles.flags import Argument, CommandLine, Flag, Reason
 
 if TYPE_CHECKING:
     from webmux_agents.acp.connector import Connector
@@ -29,6 +30,8 @@ class Launch(NamedTuple):
     cwd: str  # with symlinks resolved
     chosen: Options = NOTHING  # the user's last explicit choices, on either side; never a default
     current: Options = NOTHING  # what the chat side had in force when it last ran, defaults included
+    configured: Options = NOTHING  # from `Profile.configured`
+    asks: bool = False  # the chat is set to ask the user about each permission request
 
 
 class TuiStart(NamedTuple):
@@ -48,6 +51,7 @@ class ChatStart(NamedTuple):
     meta: Json | None = None  # the `_meta` of session/new, load and resume
     unsupported: Sequence[str] = ()  # kept flags that have no effect in chat
     unenforced: Sequence[str] = ()  # restrictions that would be lost: the user must confirm each
+    asks: bool = False  # the command skips approvals, but the user has since turned them back on
 
 
 class Adapter(NamedTuple):
@@ -57,6 +61,7 @@ class Adapter(NamedTuple):
     title: str
     install_command: str
     docs_url: str
+    verified_version: str
 
 
 class Sighting(NamedTuple):
@@ -77,6 +82,7 @@ class Observer:
         self.process = process
         self.tty_name = tty_name
         self.resumed_id = resumed_id
+        self.last_screen = ""  # The caller puts the screen's text here just before it ends the TUI.
 
     def hear(self, heard: "Signal") -> bool:
         """Take note of a terminal signal, without I/O. True if `look` may now say something new."""
@@ -98,6 +104,7 @@ class Profile:
     name: str  # `hybrid.agent` on the wire
     title: str
     executable: str  # a launch command is recognised by this base name
+    verified_version: str
     adapter: Adapter | None = None  # None where the agent speaks ACP itself
     dialect: Dialect = Dialect()
     observer: type[Observer] = Observer
@@ -126,6 +133,10 @@ class Profile:
     def skips_approvals(self, line: CommandLine) -> bool:
         """Whether the command tells the TUI not to ask. The chat then starts out approving by itself."""
         return False
+
+    def configured(self, launch: Launch) -> Options:
+        """Blocking. What the agent's own settings files give a TUI that no flag tells otherwise."""
+        return {}
 
     def first_tui(self, launch: Launch) -> TuiStart:
         """A session's first start, on the terminal side: the command as given, plus what webmux needs."""
@@ -160,4 +171,29 @@ class Profile:
 
     def version_notice(self, initialized: Json, tui_version: str | None) -> str | None:
         """A sentence for the chat if the connector (see its `initialize` result) or the TUI is too old."""
-        return None
+        agent_info = initialized.get("agentInfo")
+        reported = agent_info.get("version") if isinstance(agent_info, dict) else None
+        parts = [(self.title, tui_version if self.adapter else reported, self.verified_version)]
+        if self.adapter:
+            parts.append((self.adapter.executable, reported, self.adapter.verified_version))
+        sentences = [
+            f"{title} {found} is older than {verified}, the version that webmux was verified with."
+            for title, found, verified in parts
+            if isinstance(found, str) and () < _version(found) < _version(verified)
+        ]
+        return " ".join(sentences) or None
+
+
+def _version(text: str) -> tuple[int, ...]:
+    found = re.search(r"\d{1,9}(\.\d{1,9})+", text)
+    return tuple(map(int, found[0].split("."))) if found else ()
+
+
+def strings(**options: object) -> dict[str, str]:
+    """The options that have a text for a value."""
+    return {name: value for name, value in options.items() if value and isinstance(value, str)}
+
+
+def names(arguments: Iterable[Argument]) -> list[str]:
+    """What a user is shown of some arguments, each once."""
+    return list(dict.fromkeys(map(str, arguments)))

@@ -1,6 +1,6 @@
 """An agent's command line, read through its table of flags. No I/O."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 # How many words follow a flag. "optional" takes the next one unless it is a flag; "many" all up to a flag.
@@ -55,8 +55,8 @@ class CommandLine(NamedTuple):
     def dropped(self) -> list[Argument]:
         return [argument for argument in self.arguments if argument.treatment != "keep"]
 
-    def without(self, unwanted: Callable[[Argument], bool]) -> "CommandLine":
-        return CommandLine(self.executable, tuple(it for it in self.arguments if not unwanted(it)))
+    def without(self, *names: str) -> "CommandLine":
+        return CommandLine(self.executable, tuple(it for it in self.arguments if it.name not in names))
 
 
 def words(arguments: Iterable[Argument]) -> list[str]:
