@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from webmux_agents.acp.chats import Chats
 from webmux_agents.files.inotify import Inotify
 from webmux_agents.push import Push
 from webmux_agents.sessions import Sessions
@@ -23,6 +24,7 @@ class Host:
         self.workspaces = Workspaces(self.store("workspaces.json"), self.sessions)
         self.temp_folders = TempFolders(state_directory, self.sessions)
         self.terminals = Terminals(self.sessions)
+        self.chats = Chats(self.sessions, self.temp_folders.resolve_upload)
         self.inotify = Inotify()
         self.push = Push(self.store("push.json"), self.sessions, self.settings)
         self._running = AsyncExitStack()
@@ -49,6 +51,8 @@ class Host:
         self._running.push_async_callback(self.temp_folders.close)
         self.terminals.recover()
         self._running.push_async_callback(self.terminals.close)
+        self.chats.load()
+        self._running.push_async_callback(self.chats.close)
         self.push.load()
         self._running.push_async_callback(self.push.close)
 

@@ -33,6 +33,14 @@ class Dialect:
     # How long the connector's children may take to save and exit after `session/close`, before any signal.
     close_seconds: float = 0
 
+    def why_blocked(self, prompt: str) -> str | None:
+        words = prompt.lower().split(maxsplit=8)
+        for command in self.blocked_commands:
+            blocked = f"/{command}".split()
+            if words[: len(blocked)] == blocked:
+                return f"/{command} cannot be used in chat. Switch to the terminal to run it."
+        return None
+
     def typed_text(self, replayed: str) -> str:
         """The part of a replayed user chunk that the user typed; empty if the agent made all of it up."""
         return re.sub(r'(?ms)^<context ref="[^"\n]*">$.*?(^</context>$|\Z)', "", replayed)

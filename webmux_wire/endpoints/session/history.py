@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from webmux_agents import jsontext
 from webmux_agents.errors import Refusal, bad_request
 from webmux_agents.host import Host
 from webmux_agents.jsontext import Json
@@ -32,6 +33,10 @@ def _page_size(max_messages: int, turn_window: Json | None) -> PageSize:
     if not all(type(minimum) is int and minimum >= 0 for minimum in minimums):
         raise ValueError("turnWindow needs minMessages and minTurns, as whole numbers")
     return PageSize(max_messages, *minimums)
+
+
+def _event_item(event: Json) -> bytes:
+    return jsontext.encode({"type": "event", "event": event})
 
 
 @unary("session/page")
@@ -77,13 +82,17 @@ async def follow(
         "projections": session.projections(),
     }
     # What happens while the page is read from disk follows the snapshot.
-    held_back: list[Json] = []
-    send: Callable[[Json], None] = held_back.append
+    held_back: list[bytes] = []
+    send: Callable[[bytes], None] = held_back.append
     with ExitStack() as listening:
         listening.enter_context(session.on_removed.listening(stream.end))
-        listening.enter_context(session.on_event.listening(lambda e: send({"type": "event", "event": e})))
+        listening.enter_context(session.on_event.listening(lambda event: send(_event_item(event))))
+        if assistant_stream:
+            live = host.chats.of(session).timeline.live
+            snapshot["assistantStream"] = live.baseline()
+            listening.enter_context(live.on_item.listening(lambda item: send(item)))
         stream.send(snapshot | await asyncio.to_thread(read_page, session.log, len(session.log), size))
         for item in held_back:
-            stream.send(item)
-        send = stream.send
+            stream.send_encoded(item)
+        send = stream.send_encoded
         await stream.hold()

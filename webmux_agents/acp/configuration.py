@@ -1,0 +1,46 @@
+"""Setting the agent's config options."""
+
+from collections.abc import Mapping
+
+from webmux_agents.acp import options
+from webmux_agents.acp.agent_state import add_notice, set_options
+from webmux_agents.acp.connector import AgentError
+from webmux_agents.acp.link import Link
+from webmux_agents.jsontext import Json
+from webmux_agents.session import Session
+
+
+async def set_option(session: Session, link: Link, option: Json, value: object) -> None:
+    if option.get("_meta") == options.FROM_MODES:
+        await link.request("session/set_mode", {"modeId": value})
+        set_options(session, options.with_mode(session.values["options"], str(value)))
+        return
+    params = {"configId": option["id"], "value": value} | ({"type": "boolean"} if type(value) is bool else {})
+    result = await link.request("session/set_config_option", params)
+    if isinstance(result.get("configOptions"), list):
+        set_options(session, options.replaced(session.values["options"], result["configOptions"]))
+
+
+async def apply_options(session: Session, link: Link, wanted: Mapping[str, object]) -> None:
+    """Set what can be set, and say what cannot."""
+    model, mode = (options.by_category(session.values["options"], it) for it in (options.MODEL, options.MODE))
+    # The model goes first, as it decides what other options there are.
+    for config_id in sorted(wanted, key=lambda key: model is None or key != model["id"]):
+        value, option = wanted[config_id], options.by_id(session.values["options"], config_id)
+        # The mode is set even where it looks right: permissions must not rest on an adapter's default.
+        if option and option["currentValue"] == value and (mode is None or config_id != mode["id"]):
+            continue
+        if problem := await _try_to_set(session, link, option, value):
+            text = f"{config_id} was not set to {value}: {problem}"
+            add_notice(session, "option-skipped", text, "warning", configId=config_id, value=value)
+
+
+async def _try_to_set(session: Session, link: Link, option: Json | None, value: object) -> str | None:
+    # An unlisted value is left to the agent, which may know it as another name for a listed one.
+    if option is None or type(value) is not type(option["currentValue"]):
+        return "the agent has no such option"
+    try:
+        await set_option(session, link, option, value)
+    except AgentError as error:
+        return error.message
+    return None

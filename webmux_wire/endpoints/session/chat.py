@@ -1,0 +1,99 @@
+"""Talking to a session's agent: prompts, the queue, images and the model."""
+
+import re
+from functools import partial
+
+from webmux_agents.acp import options
+from webmux_agents.acp.connector import AgentError
+from webmux_agents.acp.prompts import user_message
+from webmux_agents.acp.queue import not_queued
+from webmux_agents.errors import Refusal, bad_request
+from webmux_agents.host import Host
+from webmux_agents.jsontext import Json
+from webmux_wire.endpoint import unary
+
+ACCEPTED = {"accepted": True}
+MAX_REQUEST_ID = 256
+
+# By its form alone: a browser may know a zone that the server's own database lacks.
+_AREAS = "Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific|US|Canada"
+_TIME_ZONE = rf"UTC|({_AREAS})(/[A-Za-z][A-Za-z0-9_+-]{{0,30}}){{1,2}}"
+
+
+@unary("session/prompt")
+async def prompt(
+    host: Host,
+    *,
+    request_id: str,
+    session_id: str,
+    mode: str,
+    content: list[Json],
+    client_time_zone: str | None = None,
+    hold: bool = False,
+) -> Json:
+    if mode not in ("queue", "steer"):
+        raise bad_request('mode must be "queue" or "steer"')
+    if not 0 < len(request_id) <= MAX_REQUEST_ID:
+        raise bad_request(f"requestId must have 1 to {MAX_REQUEST_ID} characters")
+    if client_time_zone is not None and not re.fullmatch(_TIME_ZONE, client_time_zone):
+        message = 'clientTimeZone must be "UTC" or a name such as "Europe/Paris"'
+        raise Refusal("session/invalid-time-zone", message, value=client_time_zone[:200])
+    session = host.sessions.get(session_id)
+    request, admit = (
+        user_message(content, request_id, client_time_zone),
+        partial(host.supervisor.admit_prompt, session),
+    )
+    await host.chats.admission(session).submit(request, admit, steer=mode == "steer", hold=hold)
+    return ACCEPTED
+
+
+@unary("session/updateQueue")
+def update_queue(host: Host, *, session_id: str, item_id: str, action: Json) -> Json:
+    session = host.sessions.find(session_id)
+    if session is None:
+        raise not_queued(item_id)
+    host.chats.admission(session).update(item_id, action, partial(host.supervisor.admit_prompt, session))
+    return ACCEPTED
+
+
+@unary("session/cancel")
+def cancel(host: Host, *, session_id: str) -> Json:
+    host.chats.of(host.sessions.get(session_id)).cancel()
+    return ACCEPTED
+
+
+@unary("session/attachment")
+async def attachment(host: Host, *, session_id: str, attachment_id: str) -> Json:
+    return await host.chats.of(host.sessions.get(session_id)).media.read(attachment_id)
+
+
+@unary("session/modelCatalog")
+def model_catalog(host: Host) -> Json:
+    # Not the default that a new session would get: finding that out may start a shell.
+    return options.catalog(host.sessions, host.settings.values.get("defaultPreset") or "")
+
+
+@unary("session/selectModel")
+async def select_model(
+    host: Host, *, session_id: str, provider: str, model: str, reasoning_effort: str | None = None
+) -> Json:
+    def unavailable(message: str) -> Refusal:
+        return Refusal("session/model-unavailable", message, provider=provider, model=model)
+
+    if not provider or not model or reasoning_effort == "":
+        raise bad_request("provider, model and reasoningEffort must not be empty")
+    session = host.sessions.get(session_id)
+    if provider != session.values["agentPreset"]:
+        raise unavailable(f'The provider of this session is "{session.values["agentPreset"]}"')
+    await host.supervisor.wake(session)
+    for category, value in ((options.MODEL, model), (options.EFFORT, reasoning_effort)):
+        if value is None:
+            continue
+        option = options.by_category(session.values.get("options", []), category)
+        if option is None or not options.accepts(option, value):
+            raise unavailable(f'The agent does not offer "{value[:200]}"')
+        try:
+            await host.chats.of(session).choose_option(option["id"], value)
+        except AgentError as error:
+            raise unavailable(error.message) from error
+    return {"selected": options.selection(session)}
