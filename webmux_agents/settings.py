@@ -66,8 +66,9 @@ def _quick_commands(value: object) -> list[Json]:
     for number, command in enumerate(value, 1):
         if not isinstance(command, dict):
             raise ValueError(f'item {number} must be an object with a "body"')
+        given = {key: field for key, field in command.items() if field is not None}
         try:
-            commands.append(_checked({"name": "", "body": "", "enter": False} | command, _COMMAND_CHECKS))
+            commands.append(_checked({"name": "", "body": "", "enter": False} | given, _COMMAND_CHECKS))
         except ValueError as error:
             raise ValueError(f"item {number}: {error}") from None
     return commands
@@ -77,7 +78,7 @@ _Checks = dict[str, Callable[[object], object]]
 _COMMAND_CHECKS: _Checks = {"name": _name, "body": _text, "enter": _switch}
 _CHECKS: _Checks = {
     "chatIdleSleepMinutes": _minutes,
-    "defaultPreset": _text,
+    "defaultPreset": lambda value: _text(value).strip(),
     "quickCommands": _quick_commands,
     "tempFolderPrompt": _text,
     "pushKinds": _push_kinds,

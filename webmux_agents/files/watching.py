@@ -45,6 +45,9 @@ class Watch:
         await self._changed.wait()
         self._changed.clear()
 
+    def wake(self) -> None:
+        self._changed.set()
+
     def _notice(self, name: str, is_directory: bool) -> None:
         self.is_stale |= is_directory
         self._changed.set()
