@@ -3,9 +3,10 @@
 import asyncio
 import os
 import signal
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 # Set on an agent for one launch; it finds the descendants that lost their parent.
@@ -16,6 +17,7 @@ class Status(NamedTuple):
     name: str
     parent: int
     session: int
+    foreground: int  # the process group that has its terminal
     start_time: int
 
 
@@ -30,7 +32,17 @@ def status(pid: int) -> Status | None:
     # A leader shows as a zombie while its other threads still run and hold files.
     if not fields or (fields[0] in (b"Z", b"X") and fields[17] in (b"0", b"1")):
         return None
-    return Status(os.fsdecode(head.partition(b"(")[2]), int(fields[1]), int(fields[3]), int(fields[19]))
+    name = os.fsdecode(head.partition(b"(")[2])
+    return Status(name, int(fields[1]), int(fields[3]), int(fields[5]), int(fields[19]))
+
+
+@cache
+def boot_id() -> str | None:
+    try:
+        with open("/proc/sys/kernel/random/boot_id") as file:
+            return file.read().strip()
+    except OSError:
+        return None
 
 
 @dataclass(frozen=True)
@@ -46,8 +58,16 @@ class Process:
         return cls(pid, found.start_time if found else 0)
 
     def is_alive(self) -> bool:
-        found = status(self.pid)
-        return found is not None and found.start_time == self.start_time
+        if found := status(self.pid):
+            return found.start_time == self.start_time
+        if status(os.getpid()):
+            return False
+        # Without /proc, or without a descriptor to read it by, the pid has to do.
+        try:
+            os.kill(self.pid, 0)
+        except OSError:
+            return False
+        return True
 
     def send(self, signal_number: int) -> None:
         if self.is_alive():
@@ -79,9 +99,49 @@ def environment(pid: int) -> dict[str, str]:
     return dict(entry.partition("=")[::2] for entry in entries)
 
 
+def arguments(pid: int) -> list[str]:
+    try:
+        with open(f"/proc/{pid}/cmdline", "rb") as file:
+            return os.fsdecode(file.read()).split("\0")[:-1]
+    except OSError:
+        return []
+
+
 def all_processes() -> dict[int, Status]:
-    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()] if os.path.isdir("/proc") else []
+    """Raises OSError without /proc, or without a descriptor to read it by."""
+    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
     return {pid: found for pid in pids if (found := status(pid))}
+
+
+def _marker(pid: int) -> str:
+    return environment(pid).get(MARKER_VARIABLE, "")
+
+
+def _with_descendants(table: dict[int, Status], pids: set[int]) -> set[int]:
+    while children := {pid for pid, it in table.items() if it.parent in pids} - pids:
+        pids = pids | children
+    return pids
+
+
+def _alive(table: dict[int, Status], processes: Collection[Process]) -> set[int]:
+    return {it.pid for it in processes if it.pid in table and table[it.pid].start_time == it.start_time}
+
+
+def _members(
+    table: dict[int, Status],
+    marker_of: Callable[[int], str],
+    root: Process,
+    marker: str | None,
+    known: Collection[Process],
+) -> set[Process]:
+    pids = _alive(table, known)
+    # Where the pid was reused, nothing of the root's session is left.
+    if root.pid not in table or table[root.pid].start_time == root.start_time:
+        pids |= {pid for pid, it in table.items() if root.pid in (pid, it.session)}
+    if marker:
+        younger = (pid for pid, it in table.items() if it.start_time >= root.start_time and pid not in pids)
+        pids = _with_descendants(table, pids | {pid for pid in younger if marker_of(pid) == marker})
+    return {Process(pid, table[pid].start_time) for pid in pids}
 
 
 def tree(root: Process, marker: str | None = None, known: Collection[Process] = ()) -> set[Process]:
@@ -90,18 +150,59 @@ def tree(root: Process, marker: str | None = None, known: Collection[Process] = 
     With a marker that is every descendant and every process carrying it. Without one it is the members of
     the root's session, so that what a user detached on purpose (tmux, setsid) is left alone.
     """
+    return _members(all_processes(), _marker, root, marker, known)
+
+
+def family(root: Process) -> set[int]:
+    """Blocking. The pids of `root` and its descendants."""
     table = all_processes()
-    if root.pid in table and table[root.pid].start_time != root.start_time:
-        pids = set()  # The pid was reused, so nothing of the root's session is left.
-    else:
-        pids = {pid for pid, it in table.items() if root.pid in (pid, it.session)}
-    pids |= {it.pid for it in known if it.pid in table and table[it.pid].start_time == it.start_time}
-    if marker:
-        younger = (pid for pid, it in table.items() if it.start_time >= root.start_time and pid not in pids)
-        pids |= {pid for pid in younger if environment(pid).get(MARKER_VARIABLE) == marker}
-        while children := {pid for pid, it in table.items() if it.parent in pids} - pids:
-            pids |= children
-    return {Process(pid, table[pid].start_time) for pid in pids}
+    return _with_descendants(table, _alive(table, [root]))
+
+
+def leftovers(roots: Collection[Process], marker_prefix: str, known: Collection[Process]) -> set[Process]:
+    """Blocking. The sessions of those `roots` that still run, and the trees of all marked processes."""
+    table = all_processes()
+    # A server that an agent started carries that agent's marker, and must not end itself.
+    pid = os.getpid()
+    while pid in table:
+        pid = table.pop(pid).parent
+    marked = {pid for pid in table if _marker(pid).startswith(marker_prefix)}
+    leaders = _alive(table, roots)
+    pids = {pid for pid, it in table.items() if it.session in leaders} | _alive(table, known)
+    return {Process(pid, table[pid].start_time) for pid in pids | _with_descendants(table, marked)}
+
+
+_TreeQuery = tuple[Process, str | None, Collection[Process]]
+
+
+class _Census:
+    """Reads /proc once for all who ask at the same time, so that ending n trees does not take n² reads."""
+
+    def __init__(self) -> None:
+        self._asking: list[_TreeQuery] = []
+        self._next: asyncio.Task[list[set[Process]]] | None = None
+
+    async def tree(self, root: Process, marker: str | None, known: Collection[Process]) -> set[Process]:
+        if self._next is None or self._next.done():
+            self._asking, self._next = [], asyncio.create_task(self._take())
+        position = len(self._asking)
+        self._asking.append((root, marker, known))
+        return (await asyncio.shield(self._next))[position]
+
+    async def _take(self) -> list[set[Process]]:
+        self._next = None
+        return await asyncio.to_thread(self._answer, self._asking)
+
+    @staticmethod
+    def _answer(queries: list[_TreeQuery]) -> list[set[Process]]:
+        try:
+            table, marker_of = all_processes(), cache(_marker)
+        except OSError:
+            return [{it for it in (root, *known) if it.is_alive()} for root, _, known in queries]
+        return [_members(table, marker_of, *query) for query in queries]
+
+
+_census = _Census()
 
 
 async def wait_until_gone(processes: Collection[Process], seconds: float) -> bool:
@@ -122,11 +223,11 @@ async def end_tree(root: Process, marker: str | None, signal_number: int, grace:
     """
     loop = asyncio.get_running_loop()
     deadline = loop.time() + grace
-    members = await asyncio.to_thread(tree, root, marker)
+    members = await _census.tree(root, marker, ())
     root.send(signal_number)
     root.send(signal.SIGCONT)
     await wait_until_gone([root], grace)
-    while members := await asyncio.to_thread(tree, root, marker, members):
+    while members := await _census.tree(root, marker, members):
         remaining = deadline - loop.time()
         if remaining < -5:
             return  # Not ours to kill (another user's), or stuck in the kernel.
@@ -134,3 +235,17 @@ async def end_tree(root: Process, marker: str | None, signal_number: int, grace:
             member.send(signal_number if remaining > 0 else signal.SIGKILL)
             member.send(signal.SIGCONT)
         await wait_until_gone(members, remaining if remaining > 0 else 1)
+
+
+async def end_leftovers(roots: Collection[Process], marker_prefix: str, grace: float) -> None:
+    """End what `leftovers` finds. Whatever is still there after `grace` seconds is killed."""
+    members: set[Process] = set()
+    for signal_number, seconds in ((signal.SIGTERM, grace), *[(signal.SIGKILL, 0.2)] * 3):
+        with suppress(OSError):
+            members = await asyncio.to_thread(leftovers, roots, marker_prefix, members)
+        if not members:
+            return
+        for member in members:
+            member.send(signal_number)
+            member.send(signal.SIGCONT)
+        await wait_until_gone(members, seconds)
