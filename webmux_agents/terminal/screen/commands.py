@@ -10,7 +10,7 @@ from .charsets import ASCII, NAMES
 from .device import Device
 from .modes import KEYPAD, NEW_LINE, REVERSE_WRAP
 from .parser import MAX_SEQUENCE_LENGTH, untangle
-from .pen import MAX_PARAMETERS, number, restyled
+from .pen import MAX_PARAMETERS, Restyling, number, restyling
 from .widths import EMPTY
 
 Command = tuple[Callable[[Device, Any], object], Any]  # a function and its argument
@@ -53,7 +53,7 @@ _cached = lru_cache(maxsize=2048)(_decode)
 def _decode_csi(prefix: str, parameters: str, final: str) -> Command:
     name = prefix + final
     if name == "m":
-        return _restyle, parameters
+        return _restyle, restyling(parameters)
     values = [number(value.partition(":")[0]) for value in parameters.split(";")[:MAX_PARAMETERS]]
     if name in ("H", "f"):
         row, column, *_ = *values, 0
@@ -67,8 +67,8 @@ def _decode_csi(prefix: str, parameters: str, final: str) -> Command:
     return _NOTHING
 
 
-def _restyle(device: Device, parameters: str) -> None:
-    device.pen = restyled(device.pen, parameters)
+def _restyle(device: Device, change: Restyling) -> None:
+    device.pen = change.apply(device.pen)
 
 
 def _position(device: Device, place: tuple[int, int]) -> None:

@@ -6,7 +6,7 @@ stored as it came, with string operations alone.
 
 import re
 
-from .pen import Pen, restyled
+from .pen import Pen, restyling
 
 NEWLINE = "\r\n"
 
@@ -40,12 +40,20 @@ def pen_after(pen: Pen, text: str) -> Pen:
             break
     # A sequence only overwrites, so of equal ones the last is enough.
     for parameters in reversed(dict.fromkeys(reversed(_SGR.findall(text)))):
-        pen = restyled(pen, parameters)
+        pen = restyling(parameters).apply(pen)
     return pen
 
 
 def without_sequences(text: str) -> str:
-    return re.sub(r"\x1b(?:\[[ -?]*[@-~]|\][^\x1b]*|\\)", "", text)
+    return re.sub(r"\x1b(?:\[[ -?]*[@-~]|\][^\x1b]*|\\)", "", text) if "\x1b" in text else text
+
+
+def least_rows(lines: str, cols: int) -> int:
+    """A quick lower bound on the rows that whole lines fill. It looks closer only at long lines."""
+    count = lines.count("\n")
+    if len(lines) <= 2 * cols * count or not is_whole_lines(lines):
+        return count
+    return max(count, (len(without_sequences(lines)) - len(NEWLINE) * count) // cols)
 
 
 def start_of_last_lines(text: str, count: int) -> int:

@@ -8,7 +8,7 @@ import zlib
 from collections import deque
 from dataclasses import dataclass
 
-from .flow import NEWLINE, pen_after, start_of_last_lines, without_sequences
+from .flow import NEWLINE, least_rows, pen_after, start_of_last_lines
 from .pen import PLAIN, transition
 from .row import Row
 
@@ -56,9 +56,7 @@ class History:
         if not self.limit:
             return
         self._seal()
-        rows = text.count("\n")
-        if len(text) > 2 * cols * rows:
-            rows = max(rows, (len(without_sequences(text)) - 2 * rows) // cols)
+        rows = least_rows(text, cols)
         self.last_row = None
         self.rows += rows
         self._append(text, rows)

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from .flow import NEWLINE, is_flow
+from .flow import NEWLINE, is_flow, least_rows
 from .screen import Screen
 
 MAX_BACKLOG = 512 * 1024  # characters not looked at yet; past this, the program has to wait
@@ -14,7 +14,7 @@ SLICE_SECONDS = 0.001
 QUIET_SECONDS = 0.25
 
 _PIECE = 48 * 1024  # examined at once, with string operations
-_STEP = 1000  # parsed at once
+_STEP = 500  # parsed at once
 
 
 class LazyScreen:
@@ -30,9 +30,9 @@ class LazyScreen:
         self._on_room = on_room
         # Output passes through these three in turn.
         self._backlog: deque[str | tuple[int, int]] = deque()
-        self._held: deque[tuple[str, int]] = deque()  # flow, with its number of lines
+        self._held: deque[tuple[str, int]] = deque()  # flow, with the rows that it fills at least
         self._steps: deque[str] = deque()  # what follows the held flow and must be parsed
-        self._backlog_size = self._held_size = self._held_lines = 0
+        self._backlog_size = self._held_size = self._held_rows = 0
         self._fed = False
         self._slice: asyncio.Handle | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -100,7 +100,7 @@ class LazyScreen:
         resize_is_next = bool(self._backlog) and not isinstance(self._backlog[0], str)
         must_apply = self._steps or resize_is_next or self._held_size > MAX_HELD
         if self._held and (must_apply or (finish and not self._backlog)):
-            self._apply_held()
+            self._screen.feed(self._take_held())
         elif self._steps:
             self._screen.feed(self._steps.popleft())
         elif self._backlog and (finish or self._backlog_size >= _PIECE):
@@ -115,15 +115,15 @@ class LazyScreen:
             self._screen.resize(*size)
             return
         piece = self._take_piece()
-        needed = self._screen.lines_to_forget()
+        needed = self._screen.rows_to_forget()
         if needed is None or not piece.endswith(NEWLINE) or not is_flow(piece):
             self._steps += _in_steps(piece)
             return
-        lines = piece.count("\n")
-        self._held.append((piece, lines))
+        rows = least_rows(piece, self._screen.cols)
+        self._held.append((piece, rows))
         self._held_size += len(piece)
-        self._held_lines += lines
-        while self._held_lines - self._held[0][1] >= needed:
+        self._held_rows += rows
+        while self._held_rows - self._held[0][1] >= needed:
             self._screen.skip(self._take_held())
 
     def _take_piece(self) -> str:
@@ -143,13 +143,10 @@ class LazyScreen:
         return text[:end]
 
     def _take_held(self) -> str:
-        piece, lines = self._held.popleft()
+        piece, rows = self._held.popleft()
         self._held_size -= len(piece)
-        self._held_lines -= lines
+        self._held_rows -= rows
         return piece
-
-    def _apply_held(self) -> None:
-        self._screen.feed(self._take_held())
 
 
 def _in_steps(text: str) -> list[str]:

@@ -1,7 +1,8 @@
 """How a cell looks, and the SGR sequences that read and write it."""
 
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 MAX_PARAMETERS = 32
 MAX_PARAMETER_VALUE = 2**31 - 1
@@ -40,41 +41,68 @@ _COLOR_FIELDS = {38: "foreground", 48: "background", 58: "underline_color"}
 
 
 def number(digits: str) -> int:
+    if len(digits) < 10:
+        return int(digits or 0)
     significant = digits.lstrip("0")[:11]
     return min(int(significant), MAX_PARAMETER_VALUE) if significant else 0
 
 
-@lru_cache(maxsize=1024)
-def restyled(pen: Pen, parameters: str) -> Pen:
-    """The pen after `CSI parameters m`."""
-    fields: dict[str, Any] = pen._asdict()
+@dataclass(slots=True)
+class Restyling:
+    """What one SGR sequence does to a pen. None leaves a field as it is."""
+
+    kept_styles: int = ~0
+    added_styles: int = 0
+    foreground: str | None = None
+    background: str | None = None
+    underline: str | None = None
+    underline_color: str | None = None
+    protected: bool | None = None
+
+    def apply(self, pen: Pen) -> Pen:
+        styles, foreground, background, underline, underline_color, link, protected, marks = pen
+        fields = (
+            styles & self.kept_styles | self.added_styles,
+            foreground if self.foreground is None else self.foreground,
+            background if self.background is None else self.background,
+            underline if self.underline is None else self.underline,
+            underline_color if self.underline_color is None else self.underline_color,
+            link,
+            protected if self.protected is None else self.protected,
+            marks,
+        )
+        # Rows are compared with PLAIN cell by cell, which is quickest by identity.
+        return PLAIN if fields == PLAIN else tuple.__new__(Pen, fields)
+
+
+def restyling(parameters: str) -> Restyling:
+    change = Restyling()
     remaining = parameters.split(";")[:MAX_PARAMETERS]
     while remaining:
         head, *details = remaining.pop(0).split(":")
         code = number(head)
         if code == 0:
-            fields = Pen(link=pen.link)._asdict()
+            change = Restyling(0, 0, "", "", "", "", False)
         elif code in _COLOR_FIELDS:
             if color := _take_color(details, remaining):
-                fields[_COLOR_FIELDS[code]] = f"{code};{color}"
+                setattr(change, _COLOR_FIELDS[code], f"{code};{color}")
         elif 30 <= code <= 39 or 90 <= code <= 97:
-            fields["foreground"] = "" if code == 39 else str(code)
+            change.foreground = "" if code == 39 else str(code)
         elif 40 <= code <= 49 or 100 <= code <= 107:
-            fields["background"] = "" if code == 49 else str(code)
+            change.background = "" if code == 49 else str(code)
         elif code in _STYLES:
-            fields["styles"] |= 1 << code
+            change.added_styles |= 1 << code
         elif code in _STYLES_ENDED_BY:
-            fields["styles"] &= ~_STYLES_ENDED_BY[code]
+            change.kept_styles &= ~_STYLES_ENDED_BY[code]
+            change.added_styles &= ~_STYLES_ENDED_BY[code]
         elif code == 4:
             kind = number(details[0]) if details and details[0] else 1
-            fields["underline"] = _UNDERLINES[kind if kind < len(_UNDERLINES) else 1]
+            change.underline = _UNDERLINES[kind if kind < len(_UNDERLINES) else 1]
         elif code in (21, 24):
-            fields["underline"] = "4:2" if code == 21 else ""
+            change.underline = "4:2" if code == 21 else ""
         elif code == 59:
-            fields["underline_color"] = ""
-    result = Pen(**fields)
-    # Rows are compared with PLAIN cell by cell, which is quickest by identity.
-    return PLAIN if result == PLAIN else result
+            change.underline_color = ""
+    return change
 
 
 def _take_color(details: list[str], remaining: list[str]) -> str:
@@ -87,7 +115,7 @@ def _take_color(details: list[str], remaining: list[str]) -> str:
         count = 1 if space == 5 else 3
         values = [value.partition(":")[0] for value in remaining[:count]]
         del remaining[:count]
-    first, second, third = (number(value) & 255 for value in [*values, "", "", ""][:3])
+    first, second, third = [number(value) & 255 for value in [*values, "", "", ""][:3]]
     if space == 5:
         return f"5;{first}"
     return f"2;{first};{second};{third}" if space == 2 else ""

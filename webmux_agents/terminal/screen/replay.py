@@ -47,6 +47,8 @@ def plain_rows(history: History, cols: int) -> list[str]:
 
 
 def _wrapped(line: str, cols: int) -> list[str]:
+    if line.isascii() and line.isprintable():
+        return [line[start : start + cols] for start in range(0, len(line), cols)]
     simple = not re.search(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", line) and len(split_at_marks(line)) == 1
     cells = to_cells(line).expandtabs(TAB_WIDTH)
     if not simple or ("\t" in line and len(cells) >= cols):

@@ -66,15 +66,19 @@ class Screen:
             return RESET if device.grid is device.normal else SET
         return device.modes.status(number, private)
 
-    def lines_to_forget(self) -> int | None:
-        """After how many lines of flow nothing is left of what came before; None if something would stay."""
+    @property
+    def cols(self) -> int:
+        return self._device.grid.cols
+
+    def rows_to_forget(self) -> int | None:
+        """After how many rows of flow nothing is left of what came before; None if something would stay."""
         grid = self._device.grid
         if self._parser.unfinished or not grid.scrolls_whole:
             return None
         return grid.history.limit + 2 * len(grid.rows) + 1
 
     def skip(self, lines: str) -> None:
-        """Takes whole lines of flow that `lines_to_forget` more will follow."""
+        """Takes whole lines of flow, which `rows_to_forget` more rows will follow."""
         device = self._device
         device.pen = flow.pen_after(device.pen, lines)
         self._run(NEWLINE)
@@ -124,7 +128,7 @@ class Screen:
         device = self._device
         grid, modes = device.grid, device.modes
         return (
-            self.lines_to_forget() is not None
+            self.rows_to_forget() is not None
             and WRAP in modes.private
             and not (modes.ansi or device.pen.link or device.pen.protected)
             and device.charsets.active == ASCII

@@ -13,7 +13,13 @@ LONE_MARK = "\x02"  # a combining mark that had nothing to join; it is in the ce
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     from .width_table import WIDE, ZERO_WIDTH
 
-    return re.compile(f"([{WIDE}]+)"), re.compile(f"([{ZERO_WIDTH}])")
+    return re.compile(f"({_one_of(WIDE)}[{WIDE}]*)"), re.compile(f"({_one_of(ZERO_WIDTH)})")
+
+
+def _one_of(ranges: str) -> str:
+    """`re` tries ranges past U+FFFF one by one. This spares all other characters that search."""
+    first_high = next(index for index, character in enumerate(ranges) if character > "\uffff")
+    return f"[{ranges[:first_high]}\U00010000-\U0010ffff](?<=[\0-\uffff{ranges[first_high:]}])"
 
 
 def split_at_marks(text: str) -> list[str]:
