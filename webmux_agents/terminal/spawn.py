@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from webmux_agents import proc
 from webmux_agents.errors import Refusal
 
+_SPARE_DESCRIPTORS = 16
 _IUTF8 = 0x4000  # Python names it from 3.13 on.
 _TIOCGPTN = 0x80045430
 
@@ -106,11 +107,12 @@ def _find_executable(command: str, env: Mapping[str, str], cwd: str) -> str:
 
 
 def _require_descriptors() -> None:
-    """ptyprocess opens a pipe and then the terminal, and leaks the pipe if the terminal fails."""
+    """Fail early: ptyprocess leaks a pipe if it gets no terminal, and the server needs some to go on."""
     opened: list[int] = []
     try:
-        opened += os.pipe()
         opened += os.openpty()
+        while len(opened) < _SPARE_DESCRIPTORS:
+            opened.append(os.dup(opened[0]))
     finally:
         for descriptor in opened:
             os.close(descriptor)

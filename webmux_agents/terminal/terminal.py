@@ -4,7 +4,8 @@ import asyncio
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from signal import SIGKILL
 from typing import Literal
 
 from webmux_agents import jsontext, proc
@@ -173,9 +174,15 @@ class Terminal:
             await self._tasks.run(self._close(grace))
 
     async def _close(self, grace: float) -> None:
-        await proc.end_tree(self.process, self._marker, self._end_signal, grace)
-        if self.process.is_alive():
-            await self._finish(None)  # It is not ours to kill. Closing the PTY hangs it up.
+        with suppress(OSError):  # Reading /proc needs descriptors, which may have run out.
+            await proc.end_tree(self.process, self._marker, self._end_signal, grace)
+        for number, seconds in ((self._end_signal, grace), (SIGKILL, 1)):
+            if not self._finishing:
+                with suppress(OSError):
+                    os.killpg(self.process.pid, number)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._exited.wait(), seconds)
+        await self._finish(None)  # If it is not ours to kill, closing the PTY at least hangs it up.
         await self._exited.wait()
         if not self._closed:
             self._closed = True
