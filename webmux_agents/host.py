@@ -5,6 +5,15 @@ from pathlib import Path
 
 from webmux_agents.acp.chats import Chats
 from webmux_agents.files.inotify import Inotify
+from webmux_agents.hybrid.claims import Claims
+from webmux_agents.hybrid.environments import Environments
+from webmux_agents.hybrid.presets import Presets
+from webmux_agents.hybrid.records import Records
+from webmux_agents.hybrid.services import Services
+from webmux_agents.hybrid.supervisor import Supervisor
+from webmux_agents.hybrid.warm import WarmPool
+from webmux_agents.launch_configs import LaunchConfigs
+from webmux_agents.listeners import Listeners
 from webmux_agents.push import Push
 from webmux_agents.sessions import Sessions
 from webmux_agents.settings import Settings
@@ -25,6 +34,24 @@ class Host:
         self.temp_folders = TempFolders(state_directory, self.sessions)
         self.terminals = Terminals(self.sessions)
         self.chats = Chats(self.sessions, self.temp_folders.resolve_upload)
+        self.launch_configs = LaunchConfigs(self.store("launch-configs.json"))
+        environments = Environments(state_directory)
+        self.presets = Presets(self.launch_configs, self.settings, environments)
+        self.supervisor = Supervisor(
+            Services(
+                sessions=self.sessions,
+                settings=self.settings,
+                configs=self.launch_configs,
+                terminals=self.terminals,
+                chats=self.chats,
+                running_jobs=lambda session: [],
+                on_jobs_change=Listeners(),
+                environments=environments,
+                records=Records(self.store("hybrid-sessions.json")),
+                claims=Claims(),
+                warm=WarmPool(environments.new_marker),
+            )
+        )
         self.inotify = Inotify()
         self.push = Push(self.store("push.json"), self.sessions, self.settings)
         self._running = AsyncExitStack()
@@ -53,6 +80,9 @@ class Host:
         self._running.push_async_callback(self.terminals.close)
         self.chats.load()
         self._running.push_async_callback(self.chats.close)
+        await self.launch_configs.load()
+        await self.supervisor.start()
+        self._running.push_async_callback(self.supervisor.shut_down)
         self.push.load()
         self._running.push_async_callback(self.push.close)
 

@@ -75,6 +75,7 @@ async def follow(
         size, session = _page_size(max_messages, turn_window), _addressed_session(host, address)
     except ValueError as error:
         raise gateway_error(stream.endpoint, "gateway/arguments-invalid", str(error)) from None
+    host.supervisor.notice_viewer(session)
     snapshot = {
         "type": "snapshot",
         "header": session.header,
