@@ -12,8 +12,8 @@ from webmux_agents.hybrid.records import Records
 from webmux_agents.hybrid.services import Services
 from webmux_agents.hybrid.supervisor import Supervisor
 from webmux_agents.hybrid.warm import WarmPool
+from webmux_agents.jobs.roster import Jobs
 from webmux_agents.launch_configs import LaunchConfigs
-from webmux_agents.listeners import Listeners
 from webmux_agents.push import Push
 from webmux_agents.sessions import Sessions
 from webmux_agents.settings import Settings
@@ -34,6 +34,8 @@ class Host:
         self.temp_folders = TempFolders(state_directory, self.sessions)
         self.terminals = Terminals(self.sessions)
         self.chats = Chats(self.sessions, self.temp_folders.resolve_upload)
+        self.inotify = Inotify()
+        self.jobs = Jobs(self.chats, self.inotify)
         self.launch_configs = LaunchConfigs(self.store("launch-configs.json"))
         environments = Environments(state_directory)
         self.presets = Presets(self.launch_configs, self.settings, environments)
@@ -44,15 +46,14 @@ class Host:
                 configs=self.launch_configs,
                 terminals=self.terminals,
                 chats=self.chats,
-                running_jobs=lambda session: [],
-                on_jobs_change=Listeners(),
+                running_jobs=self.jobs.running,
+                on_jobs_change=self.jobs.on_change,
                 environments=environments,
                 records=Records(self.store("hybrid-sessions.json")),
                 claims=Claims(),
                 warm=WarmPool(environments.new_marker),
             )
         )
-        self.inotify = Inotify()
         self.push = Push(self.store("push.json"), self.sessions, self.settings)
         self._running = AsyncExitStack()
 
@@ -78,6 +79,7 @@ class Host:
         self._running.push_async_callback(self.temp_folders.close)
         self.terminals.recover()
         self._running.push_async_callback(self.terminals.close)
+        self._running.push_async_callback(self.jobs.close)
         self.chats.load()
         self._running.push_async_callback(self.chats.close)
         await self.launch_configs.load()

@@ -48,7 +48,9 @@ async def insert_session_before(
 def _activity(host: Host, session: Session) -> list[Json]:
     # A plain shell counts as running after any output, so only an agent's own status tells of a turn.
     in_turn = session.running or (session.values.get("hybrid") and session.values.get("status") == "running")
-    return [{"kind": "turn"}] if in_turn else []
+    return [
+        {"kind": kind} for kind, active in (("turn", in_turn), ("job", host.jobs.running(session))) if active
+    ]
 
 
 @unary("workspace/archiveSession")
@@ -57,7 +59,10 @@ async def archive_session(host: Host, *, session_id: str, stop_activity: bool = 
     if not stop_activity and (activity := _activity(host, session)):
         message = "The session is still working; stop it first, or pass stopActivity"
         raise Refusal("workspace/session-active", message, sessionId=session_id, activity=activity)
-    return {"archivedSessionIds": await host.workspaces.set_archived(session_id, True)}
+    await host.workspaces.set_archived(session_id, True)
+    if stop_activity:
+        await host.supervisor.close(session)
+    return {"archivedSessionIds": host.workspaces.registry.archived}
 
 
 @unary("workspace/unarchiveSession")

@@ -1,0 +1,1 @@
+"""Jobs: the commands that an agent runs on the chat side."""
