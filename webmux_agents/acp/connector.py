@@ -10,10 +10,10 @@ from typing import Any, Protocol, cast
 from webmux_agents import __version__, jsontext, proc
 from webmux_agents.acp.dialect import AUTH_REQUIRED
 from webmux_agents.acp.lines import LineReader, Skipped
-from webmux_agents.acp.pacing import Pacer
 from webmux_agents.errors import Refusal
 from webmux_agents.jsontext import Json
 from webmux_agents.listeners import Listeners
+from webmux_agents.slices import in_slices
 from webmux_agents.tasks import Tasks
 
 PROTOCOL_VERSION = 1
@@ -232,11 +232,10 @@ class Connector:
     async def _read(self) -> None:
         lines = LineReader()
         while data := await self._pipes.stdout.read(1 << 16):
-            pacer = Pacer()
             # An agent that is being ended is still drained, or it could block while it saves its work.
-            for message in lines.feed(data) if self.alive else ():
-                if self._dispatch(message) or pacer.due:
-                    await pacer.pause()
+            async for message in in_slices(lines.feed(data) if self.alive else ()):
+                if self._dispatch(message):
+                    await asyncio.sleep(0)
 
     def _dispatch(self, message: Json | Skipped) -> bool:
         """Returns whether a caller of `request` is now due."""

@@ -9,12 +9,13 @@ from webmux_agents.acp.alignment import Alignment, align
 from webmux_agents.acp.content import KeepImage, to_message_block
 from webmux_agents.acp.dialect import Dialect
 from webmux_agents.acp.exchanges import CONVERSATION_EVENTS, Replayed, logged_exchanges
-from webmux_agents.acp.pacing import Pacer
+from webmux_agents.acp.outcomes import COMPLETED, INTERRUPTED
 from webmux_agents.acp.prompts import user_message
 from webmux_agents.acp.timeline import Timeline
 from webmux_agents.jsontext import Json
 from webmux_agents.projections import is_replaced
 from webmux_agents.session import Session
+from webmux_agents.slices import in_slices
 
 REWOUND = "The conversation was rewound. These messages are no longer part of it."
 
@@ -37,26 +38,31 @@ async def catch_up(
     if aligned.continued:
         index, piece = aligned.continued
         additions.insert(0, ([], replay[index].updates[replay[index].piece_starts[piece] :]))
-    pacer = Pacer()
     timeline.replaying = True
     try:
-        for prompt, updates in additions:
-            timeline.start_turn()
-            if prompt:
-                content = [to_message_block(part, keep_image) for part in prompt]
-                timeline.user_message(user_message(content, str(uuid.uuid4())))
-            for update in updates:
-                timeline.update(update)
-                if pacer.due:
-                    await pacer.pause()
-            timeline.end_turn({"kind": "completed"})
-            if pacer.due:
-                await pacer.pause()
+        async for _ in in_slices(_log_turns(timeline, additions, keep_image)):
+            pass
     finally:
         if timeline.in_turn:
-            timeline.end_turn({"kind": "interrupted"})
+            timeline.end_turn(INTERRUPTED)
         timeline.forget_calls()
         timeline.replaying = False
+
+
+def _log_turns(
+    timeline: Timeline, turns: list[tuple[list[Json], list[Json]]], keep_image: KeepImage
+) -> Iterator[None]:
+    """Yields wherever other work may come in between."""
+    for prompt, updates in turns:
+        timeline.start_turn()
+        if prompt:
+            content = [to_message_block(part, keep_image) for part in prompt]
+            timeline.user_message(user_message(content, str(uuid.uuid4())))
+        for update in updates:
+            yield
+            timeline.update(update)
+        timeline.end_turn(COMPLETED)
+        yield
 
 
 def _align(session: Session, dialect: Dialect, replay: list[Replayed]) -> Alignment:
