@@ -1,5 +1,6 @@
 // What the panes of a session page share with each other and with the page.
 
+import { isWide } from "./device.js";
 import { useEffect, useRef } from "./preact.js";
 import { perKey, Store, storedOnDevice } from "./store.js";
 
@@ -35,6 +36,7 @@ export function useInsertTarget(sessionId, insert) {
 
 /** @param {string} sessionId @param {string} text */
 export async function insertText(sessionId, text, { enter = false } = {}) {
+  if (!isWide.value) panelOf(sessionId).set(null); // It hides the pane.
   const target = insertTargets.get(sessionId);
   if (target) await target.current(text, { enter });
   else addToDraft(sessionId, text);

@@ -61,12 +61,27 @@ export function checkLink() {
   if (link.value !== "signed-out") mux.check();
 }
 
+/** From `?token=`, or from `#token=`, which no proxy gets to log. @param {string} address */
+export function tokenIn(address) {
+  const found = /[?&#]token=([^&#]+)/.exec(address);
+  return found && new URLSearchParams(`token=${found[1]}`).get("token");
+}
+
+/** Keeps it out of the history, of bookmarks and of shared screens. */
+export function takeTokenFromAddress() {
+  const given = tokenIn(location.href);
+  if (!given) return;
+  token.set(given);
+  history.replaceState(null, "", location.pathname + (tokenIn(location.hash) ? "" : location.hash));
+}
+
 export function startLink() {
+  addEventListener("hashchange", takeTokenFromAddress);
   token.subscribe((value) => {
     if (!value) return location.reload(); // Signed out, here or in another tab: nothing may stay on show.
     if (link.value === "signed-out") link.set("connecting");
-    checkLink();
   });
+  link.subscribe((state) => state === "connecting" && checkLink());
   for (const waking of ["online", "offline", "pageshow", "focus"]) addEventListener(waking, checkLink);
   document.addEventListener("visibilitychange", () => document.hidden || checkLink());
   checkLink();

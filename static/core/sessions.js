@@ -115,5 +115,5 @@ export function followServer() {
   keepFollowing("$events", hostEvent);
   keepFollowing("session/control", projectionChanged);
   keepFollowing("workspace/follow", workspaceChanged);
-  keepFollowing("settings/follow", (frame) => settings.set(frame.values ?? frame));
+  keepFollowing("settings/follow", (values) => settings.set(values));
 }

@@ -85,7 +85,7 @@ export function Dialog({
   </dialog>`;
 }
 
-const open = new Store(/** @type {{key: number, view: () => Children}[]} */ ([]));
+const open = new Store(/** @type {{key: number, view: () => Children, close: () => void}[]} */ ([]));
 let nextKey = 0;
 
 /**
@@ -101,8 +101,12 @@ export function showDialog(view) {
       open.update((all) => all.filter((entry) => entry.key !== key));
       resolve(result);
     };
-    open.update((all) => [...all, { key, view: () => view(close) }]);
+    open.update((all) => [...all, { key, view: () => view(close), close: () => close(undefined) }]);
   });
+}
+
+export function closeDialogs() {
+  for (const { close } of open.value) close();
 }
 
 export function Dialogs() {

@@ -77,8 +77,11 @@ export async function showMenu(anchor, { label, items, titled }) {
   if (chosen) await attempt(chosen.onSelect);
 }
 
-/** @param {{label: string, items: MenuItems, icon?: string, titled?: boolean}} props Others go to the button. */
-export function MenuButton({ label, items, icon = "ellipsis", titled, ...attributes }) {
-  const open = (/** @type {any} */ event) => showMenu(event.currentTarget, { label, items, titled });
+/**
+ * @param {{label: string, items: MenuItems, icon?: string, heading?: string}} props Others go to the button.
+ */
+export function MenuButton({ label, items, icon = "ellipsis", heading, ...attributes }) {
+  const open = (/** @type {any} */ event) =>
+    showMenu(event.currentTarget, { label: heading ?? label, items, titled: Boolean(heading) });
   return html`<${IconButton} icon=${icon} label=${label} aria-haspopup="menu" onClick=${open} ...${attributes} />`;
 }

@@ -1,0 +1,59 @@
+// The server's message is English and names the cause, so it is kept where a code alone says too little.
+
+import { addErrorStrings } from "../core/i18n.js";
+
+/** @param {string} chinese @returns {import("../core/i18n.js").Translations} */
+const withCause = (chinese) => ["{message}", `${chinese}：{message}`];
+
+addErrorStrings({
+  "client/http": ["The server refused the request: {message}", "服务器拒绝了请求：{message}"],
+  "gateway/bad-request": withCause("请求无效"),
+  "gateway/internal": withCause("服务器内部错误"),
+  "gateway/limit-reached": withCause("已达到上限"),
+  "storage/unavailable": withCause("无法读写存储文件"),
+  "settings/rejected": withCause("设置未保存"),
+  "push/failed": withCause("推送失败"),
+  "push/unavailable": withCause("推送不可用"),
+  "agent/start-failed": withCause("Agent 启动失败"),
+  "agent/not-found": withCause("找不到 Agent 命令"),
+  "agent/exited": withCause("Agent 已退出"),
+  "terminal/start-failed": withCause("终端启动失败"),
+  "agent-preset/invalid": withCause("启动配置无效"),
+  "agent-preset/not-found": ["That launch config no longer exists.", "该启动配置已不存在。"],
+  "session/title-invalid": ["The title must not be blank.", "标题不能为空。"],
+  "session/fork-unavailable": withCause("无法创建分支"),
+  "session/workspace-attach-failed": withCause("会话已启动，但未能加入工作区"),
+  "workspace/invalid-path": withCause("目录无效"),
+  "workspace/name-conflict": ["Another workspace has that name.", "已有同名的工作区。"],
+  "workspace/not-found": ["That workspace no longer exists.", "该工作区已不存在。"],
+  "hybrid/switching": ["A switch is under way.", "正在切换，请稍候。"],
+  "hybrid/wrong-side": ["The session has changed in the meantime.", "会话状态已经改变。"],
+  "hybrid/switch-failed": withCause("切换失败"),
+  "hybrid/directory-missing": ["The directory {cwd} no longer exists.", "目录 {cwd} 已不存在。"],
+  "hybrid/connector-missing": ["{title} ({executable}) is not installed", "未安装 {title}（{executable}）"],
+  "hybrid/occupied-external": [
+    "Another agent client is using this conversation.",
+    "该会话正被另一个 Agent 客户端使用。",
+  ],
+  "hybrid/not-eligible:unknown_agent": ["No supported agent was recognised.", "未识别出受支持的 Agent。"],
+  "hybrid/not-eligible:connector_missing": ["The chat connector is not installed.", "未安装聊天连接器。"],
+  "hybrid/not-eligible:not_root": [
+    "The agent is not this terminal's own process; it was started from a shell.",
+    "Agent 不是此终端的根进程（它是从 Shell 中启动的）。",
+  ],
+  "hybrid/not-eligible:no_session_id": [
+    "Send a first message to enable chat.",
+    "发出首条消息后才能切到聊天。",
+  ],
+  "hybrid/not-eligible:not_listed": [
+    "The agent has not saved this conversation yet. Send a message first.",
+    "Agent 尚未保存这段对话，请先发送一条消息。",
+  ],
+  "hybrid/not-eligible:occupied": [
+    "Another session has this conversation open.",
+    "这段对话正被另一个会话占用。",
+  ],
+  "hybrid/not-eligible:checking": ["Checking the conversation…", "正在核对会话…"],
+  "hybrid/not-eligible:switching": ["A switch is under way.", "正在切换，请稍候。"],
+  "hybrid/not-eligible:inactive": ["Resume the session first.", "请先恢复会话。"],
+});

@@ -1,0 +1,196 @@
+import { SETTINGS } from "../app/router.js";
+import { strings } from "../core/i18n.js";
+import { html, useState } from "../core/preact.js";
+import { call, randomId, serverInfo, useCall, WireError } from "../core/server.js";
+import { settings, shortPath } from "../core/sessions.js";
+import { storedOnDevice, useStore } from "../core/store.js";
+import { ConversationList, negotiate } from "../session/switching.js";
+import {
+  ConnectorNotice,
+  configIcon,
+  joinCommand,
+  splitCommand,
+  unwrap,
+} from "../settings/launch-command.js";
+import { Button, ErrorNotice, Field, Icon, IconButton, Notice, Segmented, Spinner } from "../ui/controls.js";
+import { confirm, Dialog, showDialog } from "../ui/dialog.js";
+import { openSession } from "./actions.js";
+import { absolutePath, DirectoryPicker } from "./directory-picker.js";
+
+const t = strings({
+  title: ["New session", "新建会话"],
+  start: ["Start", "启动"],
+  config: ["Launch config", "启动配置"],
+  manage: ["Manage", "管理"],
+  notInstalled: ["Not installed", "未安装"],
+  oneOff: ["Other command", "其他命令"],
+  oneOffHint: ["Run it once", "仅运行这一次"],
+  command: ["Command", "命令"],
+  side: ["Start side", "起始端"],
+  inTerminal: ["Start in terminal", "从终端开始"],
+  inChat: ["Start in chat", "从聊天开始"],
+  existing: ["Open an existing conversation", "打开已有对话"],
+  continuing: ["Continues “{title}”", "继续“{title}”"],
+  startNew: ["Start a new conversation instead", "改为开始新对话"],
+  noConversations: ["The agent has no conversation in this directory.", "此目录下没有该 Agent 的对话。"],
+  name: ["Title (optional)", "标题（可选）"],
+  createTitle: ["Create this directory?", "创建此目录？"],
+  createText: ["{path} does not exist yet.", "{path} 尚不存在。"],
+  create: ["Create", "创建"],
+});
+
+const ONE_OFF = "";
+const lastChoice = storedOnDevice(
+  "new-session",
+  /** @type {{configId?: string, directory?: string, side: "tui" | "acp"}} */ ({ side: "tui" }),
+);
+
+/** @typedef {import("../settings/launch-command.js").Config} Config */
+
+/** @param {{configs: Config[], chosenId: string, onChoose: (id: string) => void}} props */
+function ConfigChoice({ configs, chosenId, onChoose }) {
+  /** @type {(id: string, icon: string, name: string, hint: string) => unknown} */
+  const tile = (id, icon, name, hint) => html`<label class="tile" key=${id}>
+    <input type="radio" name="config" checked=${id === chosenId} onChange=${() => onChoose(id)} />
+    <${Icon} name=${icon} size=${18} />
+    <span class="grow"><strong class="truncate">${name}</strong><small class="truncate">${hint}</small></span>
+  </label>`;
+  const hintOf = (/** @type {Config} */ { cmd, hybridSupport }) =>
+    hybridSupport.installed === false ? t("notInstalled") : joinCommand(unwrap(cmd).argv);
+  return html`<div>
+    <div class="row field-label"><span class="grow">${t("config")}</span><a href=${SETTINGS}>${t("manage")}</a></div>
+    <div class="tiles" role="radiogroup" aria-label=${t("config")}>
+      ${configs.map((config) => tile(config.id, configIcon(config), config.name, hintOf(config)))}
+      ${tile(ONE_OFF, "play", t("oneOff"), t("oneOffHint"))}
+    </div>
+  </div>`;
+}
+
+/**
+ * Listing starts the agent, so it waits to be asked for.
+ * @param {{agentPreset: string, cwd: string, chosen: any, onChoose: (conversation: any) => void}} props
+ */
+function ExistingConversation({ agentPreset, cwd, chosen, onChoose }) {
+  const [isAsked, setAsked] = useState(false);
+  const { value, error, loading, reload } = useCall(
+    "hybrid/conversations",
+    isAsked ? { agentPreset, cwd } : null,
+  );
+  if (chosen) {
+    const clear = html`<${IconButton} small icon="x" label=${t("startNew")} onClick=${() => onChoose(null)} />`;
+    return html`<${Notice} actions=${clear}>${t("continuing", { title: chosen.title || chosen.agentSessionId })}<//>`;
+  }
+  if (!isAsked) return html`<${Button} icon="history" onClick=${() => setAsked(true)}>${t("existing")}<//>`;
+  if (error) return html`<${ErrorNotice} error=${error} onRetry=${reload} />`;
+  if (loading) return html`<div class="row muted"><${Spinner} />${t("existing")}</div>`;
+  if (!value.items.length) return html`<${Notice}>${t("noConversations")}<//>`;
+  return html`<${ConversationList} conversations=${value.items} onChoose=${onChoose} />`;
+}
+
+/** The arguments that put a session in `path`, or null if the user does not want it made. @param {string} path */
+async function placeIn(path) {
+  try {
+    return { workspaceId: (await call("workspace/create", { path })).workspace.workspaceId };
+  } catch (error) {
+    if (!(error instanceof WireError) || error.code === "client/offline") throw error;
+    // Sessions do without a workspace, but a typing slip should not make a directory unasked.
+    if (error.code !== "workspace/invalid-path") return { cwd: path };
+    const question = { title: t("createTitle"), text: t("createText", { path }), action: t("create") };
+    return (await confirm(question)) ? { cwd: path } : null;
+  }
+}
+
+/** @param {Config[]} configs @param {(string | undefined)[]} wishes */
+function preselect(configs, wishes) {
+  const wished = wishes.map((id) => configs.find((config) => config.id === id)).find(Boolean);
+  const usable = configs.filter(({ hybridSupport }) => hybridSupport.installed !== false);
+  return (wished ?? usable.find(({ mode }) => mode !== "terminal") ?? usable[0])?.id ?? ONE_OFF;
+}
+
+/** @param {{directory?: string, onClose: () => void}} props */
+function NewSessionDialog({ directory, onClose }) {
+  const { value, error, reload } = useCall("launchConfigs/list", {});
+  const { defaultPreset } = useStore(settings);
+  const [form, setForm] = useState({
+    configId: /** @type {string | undefined} */ (undefined),
+    directory: shortPath(directory ?? lastChoice.value.directory ?? serverInfo.value.cwd),
+    side: lastChoice.value.side,
+    conversation: /** @type {any} */ (null),
+    command: "",
+    title: "",
+    // Pressing Start again after a lost answer must not start a second session.
+    sessionId: randomId().slice(0, 10),
+  });
+  const change = (/** @type {Partial<typeof form>} */ changes) =>
+    setForm((before) => ({ ...before, ...changes, sessionId: randomId().slice(0, 10) }));
+  /** @type {Config[]} */
+  const configs = value?.items ?? [];
+  const configId = form.configId ?? preselect(configs, [defaultPreset, lastChoice.value.configId]);
+  const config = configs.find(({ id }) => id === configId);
+  const cwd = absolutePath(form.directory).replace(/(.)\/+$/, "$1");
+
+  const start = async () => {
+    if (form.conversation?.sessionId) return openSession(form.conversation.sessionId).then(onClose);
+    const what = config ? { agentPreset: config.id } : { cmd: splitCommand(form.command) };
+    const place = await placeIn(cwd);
+    if (!place) return;
+    const created = await negotiate("session/create", {
+      ...what,
+      ...place,
+      sessionId: form.sessionId,
+      startSide: config?.mode === "hybrid" ? form.side : undefined,
+      title: form.title.trim() || undefined,
+      agentSessionId: form.conversation?.agentSessionId,
+    });
+    if (!created) return;
+    lastChoice.set({ configId, directory: cwd, side: form.side });
+    await openSession(created.sessionId);
+    onClose();
+  };
+  const sides = [
+    { value: "tui", label: t("inTerminal"), icon: "terminal" },
+    { value: "acp", label: t("inChat"), icon: "message-square" },
+  ];
+  const typing = (/** @type {"command" | "title"} */ name) => ({
+    value: form[name],
+    onInput: (/** @type {any} */ event) => change({ [name]: event.target.value }),
+  });
+
+  return html`<${Dialog} wide title=${t("title")} submit=${t("start")} canSubmit=${Boolean(value)}
+    onSubmit=${start} onClose=${onClose}>
+    <${ErrorNotice} error=${error ?? value?.problem} onRetry=${reload} />
+    ${
+      value
+        ? html`<${ConfigChoice} configs=${configs} chosenId=${configId}
+            onChoose=${(/** @type {string} */ id) => change({ configId: id, conversation: null })} />`
+        : !error && html`<div class="empty"><${Spinner} /></div>`
+    }
+    ${
+      value &&
+      !config &&
+      html`<${Field} label=${t("command")}>
+        <input class="input mono" required placeholder="htop" autocapitalize="off" autocorrect=${false}
+          spellcheck=${false} ...${typing("command")} />
+      <//>`
+    }
+    <${DirectoryPicker} value=${form.directory}
+      onChange=${(/** @type {string} */ path) => change({ directory: path, conversation: null })} />
+    <${Field} label=${t("name")}><input class="input" ...${typing("title")} /><//>
+    ${
+      config?.mode === "hybrid" &&
+      html`<${Segmented} class="sides" label=${t("side")} value=${form.side} options=${sides}
+          onChange=${(/** @type {"tui" | "acp"} */ side) => change({ side })} />
+        ${form.side === "acp" && html`<${ConnectorNotice} support=${config.hybridSupport} />`}`
+    }
+    ${
+      config &&
+      config.mode !== "terminal" &&
+      html`<${ExistingConversation} key="${config.id} ${cwd}" agentPreset=${config.id} cwd=${cwd}
+        chosen=${form.conversation} onChoose=${(/** @type {any} */ conversation) => change({ conversation })} />`
+    }
+  <//>`;
+}
+
+/** @param {string} [directory] */
+export const showNewSessionDialog = (directory) =>
+  showDialog((close) => html`<${NewSessionDialog} directory=${directory} onClose=${() => close()} />`);

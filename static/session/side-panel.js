@@ -1,0 +1,57 @@
+// The frame of the code, jobs and shell panels.
+
+import { panelOf } from "../core/panes.js";
+import { html } from "../core/preact.js";
+import { storedOnDevice, useStore } from "../core/store.js";
+import { IconButton } from "../ui/controls.js";
+import { lazy } from "../ui/lazy.js";
+import { t } from "./strings.js";
+
+export const TerminalPane = lazy(() => import("../terminal/pane.js").then((module) => module.TerminalPane));
+
+export const PANELS = {
+  code: { icon: "code", Content: lazy(() => import("../panels/code.js").then((module) => module.CodePanel)) },
+  jobs: {
+    icon: "activity",
+    Content: lazy(() => import("../panels/jobs.js").then((module) => module.JobsPanel)),
+  },
+  shells: {
+    icon: "square-terminal",
+    Content: (/** @type {object} */ props) => html`<${TerminalPane} shellsOnly ...${props} />`,
+  },
+};
+
+const [NARROWEST, WIDEST, KEY_STEP] = [25, 70, 5];
+const percent = storedOnDevice("panel-width", 45);
+
+/** @param {number} wanted */
+const resize = (wanted) => percent.set(Math.round(Math.max(NARROWEST, Math.min(WIDEST, wanted)) * 10) / 10);
+
+function Divider() {
+  const dragged = (/** @type {any} */ { currentTarget, pointerId, clientX }) => {
+    if (!currentTarget.hasPointerCapture(pointerId)) return;
+    const { right, width } = currentTarget.closest(".session-body").getBoundingClientRect();
+    resize((100 * (right - clientX)) / width);
+  };
+  const grabbed = (/** @type {any} */ event) => {
+    event.preventDefault();
+    event.currentTarget.setPointerCapture(event.pointerId);
+  };
+  const keyPressed = (/** @type {KeyboardEvent} */ { key }) =>
+    resize(percent.value + ({ ArrowLeft: KEY_STEP, ArrowRight: -KEY_STEP }[key] ?? 0));
+  return html`<div class="panel-divider" role="separator" tabindex="0" aria-orientation="vertical"
+    aria-label=${t("panelWidth")} aria-valuemin=${NARROWEST} aria-valuemax=${WIDEST} aria-valuenow=${useStore(percent)}
+    onPointerDown=${grabbed} onPointerMove=${dragged} onKeyDown=${keyPressed} />`;
+}
+
+/** @param {{sessionId: string, panel: import("../core/panes.js").Panel}} props */
+export function SidePanel({ sessionId, panel: { name, target } }) {
+  return html`<aside class="side-panel" aria-label=${t(name)} style=${{ "--width": `${useStore(percent)}%` }}>
+    <${Divider} />
+    <div class="side-panel-header">
+      <h2>${t(name)}</h2>
+      <${IconButton} small icon="x" label=${t("closePanel")} onClick=${() => panelOf(sessionId).set(null)} />
+    </div>
+    <div class="pane"><${PANELS[name].Content} key=${name} sessionId=${sessionId} target=${target} /></div>
+  </aside>`;
+}
