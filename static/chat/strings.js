@@ -33,6 +33,7 @@ export const t = strings({
   explored: ["Explored {count} items", "已浏览 {count} 项"],
   running: ["Running", "进行中"],
   failed: ["Failed", "失败"],
+  unfinished: ["Unfinished", "未完成"],
   failures: ["{count} failed", "{count} 项失败"],
   exitCode: ["Exit {code}", "退出码 {code}"],
   allowed: ["Allowed", "已允许"],
@@ -116,6 +117,9 @@ export const t = strings({
   permissionNeeded: ["Permission needed", "等待授权"],
   question: ["The agent has a question", "需要回答"],
   moreRequests: ["{count} more", "还有 {count} 个"],
+  formAccepted: ["Answered", "已回答"],
+  formDeclined: ["Declined to answer", "已拒绝回答"],
+  formCancelled: ["Question cancelled", "提问已取消"],
   submit: ["Submit", "提交"],
   decline: ["Decline", "拒绝回答"],
   chooseAtLeast: ["Choose at least {count}.", "请至少选择 {count} 项。"],
@@ -146,22 +150,53 @@ export const describeEnding = byCode(
 export const describeBoundary = byCode(
   {
     rewind: ["The conversation was rewound", "对话已回退"],
-    compaction: ["Context compacted", "上下文已压缩"],
   },
   ["New conversation", "新对话"],
 );
 
-export const describePause = byCode({}, ["The queue is paused", "队列已暂停"]);
+export const describePause = byCode(
+  {
+    cancelled: ["Queue paused after a stop", "回合已停止，队列暂停"],
+    error: ["Queue paused after an error", "回合出错，队列暂停"],
+    restart: ["Queue paused after a restart", "服务已重启，队列暂停"],
+  },
+  ["The queue is paused", "队列已暂停"],
+);
 
 /** @type {Record<string, Translations>} */
-const NOTICES = {};
+const NOTICES = {
+  "agent-exited": ["{text}", "Agent 进程已退出。\n{text}"],
+  "attachment-by-path": [
+    "{name} was sent as a path, because the agent would not take its content.",
+    "Agent 不接受 {name} 的内容，已改为发送服务器路径。",
+  ],
+  "option-skipped": ["{text}", "Agent 不提供 {configId} 的取值 {value}，已跳过。"],
+  "queue-returned": [
+    "{count} queued {count|message|messages} went back to the draft of the device that switched to the terminal.",
+    "{count} 条排队消息已退回发起切换的设备的草稿。",
+  ],
+  "steering-failed": ["{text}", "插话未被接受，这条消息已排到队首。"],
+  "steering-unconfirmed": ["{text}", "Agent 可能没有收到这条插话。"],
+  "line-invalid": ["{text}", "Agent 输出了一行无法解析的内容，已跳过。"],
+  "line-too-long": ["{text}", "Agent 输出了一行过长的内容，已跳过。"],
+  new_conversation: ["{text}", "此 Agent 无法重新打开对话，已开始新对话。"],
+};
 
 /** The agent's own notices stay in its words. @param {{ code: string, text: string, params?: Record<string, unknown> }} notice */
 export const describeNotice = ({ code, text, params }) =>
-  NOTICES[code] ? translate(NOTICES[code], params) : text;
+  NOTICES[code] ? translate(NOTICES[code], { ...params, text }) : text;
 
 addErrorStrings({
-  "chat/answered": ["That was already answered on another device.", "已在另一台设备上答复。"],
+  "chat/answered": ["That request was already answered or withdrawn.", "该请求已被答复或撤回。"],
+  "chat/command-blocked": ["{message}", "聊天视图不能执行这条命令，请切到终端使用。"],
+  "session/attachment-invalid:TOO_MANY": [
+    "A message may have at most 8 attachments.",
+    "一条消息最多带 8 个附件。",
+  ],
+  "session/attachment-invalid:TOO_LARGE": [
+    "An attachment may be at most 10 MB, and those of one message 20 MB together.",
+    "单个附件不能超过 10 MB，一条消息的附件合计不能超过 20 MB。",
+  ],
   "session/queue-item-not-found": ["That message has already left the queue.", "这条消息已不在队列中。"],
   "session/steer-unavailable": ["There is no running turn to steer.", "当前没有可插话的回合。"],
 });

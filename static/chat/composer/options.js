@@ -119,7 +119,7 @@ function OptionField({ option }) {
 /** @param {{ options: Option[] }} props */
 function OptionsSheet({ options }) {
   const [isOpen, setOpen] = useState(false);
-  return html`<div class="grow">
+  return html`<div class="chat-options">
     <${IconButton} icon="sliders-horizontal" label=${t("options")} aria-haspopup="dialog" onClick=${() => setOpen(true)} />
     ${
       isOpen &&
@@ -130,10 +130,11 @@ function OptionsSheet({ options }) {
   </div>`;
 }
 
-export function Options() {
+/** @param {{ permissionsOnly?: boolean }} props */
+export function Options({ permissionsOnly }) {
   const options = useOptions();
   if (useStore(isNarrow)) return html`<${OptionsSheet} options=${options} />`;
   return html`<div class="chat-options" role="group" aria-label=${t("options")}>
-    ${options.map((option) => html`<${OptionButton} key=${option.id} option=${option} />`)}
+    ${options.slice(0, permissionsOnly ? 1 : undefined).map((option) => html`<${OptionButton} key=${option.id} option=${option} />`)}
   </div>`;
 }

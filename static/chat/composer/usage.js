@@ -28,10 +28,11 @@ function UsageFigures({ usage: { used, size, cost }, percent }) {
 }
 
 export function UsageRing() {
+  const reported = useValue("usage");
   /** @type {Usage | undefined} */
-  const usage = useValue("usage");
+  const usage = reported?.size ? reported : undefined;
   const [anchor, setAnchor] = useState(/** @type {Element | null} */ (null));
-  const percent = usage?.size ? Math.min(100, Math.round((100 * usage.used) / usage.size)) : 0;
+  const percent = usage ? Math.min(100, Math.round((100 * usage.used) / usage.size)) : 0;
   const label = usage ? t("contextUsed", { percent }) : t("usage");
   const fullness = percent >= NEARLY_FULL_PERCENT && "nearly-full";
   return html`<button type="button" class=${classes("icon-button chat-ring", fullness)} aria-label=${label} title=${label}

@@ -55,6 +55,9 @@ export class Entries {
       case "webmux/compaction":
         this.#updateCompaction({ ...data, ...base, kind: "compaction" });
         break;
+      case "webmux/form":
+        this.list.push({ ...data, ...base, kind: "form" });
+        break;
       case "webmux/boundary":
         this.list.push({ ...base, kind: "boundary", boundary: data.kind });
         break;

@@ -15,6 +15,9 @@
 /** @type {Record<string, Field["kind"]>} */
 const KINDS = { string: "text", number: "number", integer: "number", boolean: "switch", array: "many" };
 
+/** A schema is the agent's, and may have anything where a list belongs. @param {unknown} value @returns {any[]} */
+const listed = (value) => (Array.isArray(value) ? value : []);
+
 /**
  * @param {any} form
  * @returns {Field[]}
@@ -24,9 +27,9 @@ export function fieldsOf(form) {
     const choices = choicesOf(schema.items ?? schema);
     return {
       name,
-      kind: schema.type === "string" && choices.length ? "one" : KINDS[schema.type],
-      label: schema.title ?? name,
-      required: form.required?.includes(name) ?? false,
+      kind: schema.type !== "array" && choices.length ? "one" : KINDS[schema.type],
+      label: String(schema.title ?? name),
+      required: listed(form.required).includes(name),
       choices,
       schema,
     };
@@ -39,11 +42,13 @@ export function fieldsOf(form) {
  */
 function choicesOf(schema) {
   /** @type {{ const: string, title?: string, description?: string }[]} */
-  const options =
-    schema.oneOf ?? schema.anyOf ?? schema.enum?.map((/** @type {string} */ value) => ({ const: value }));
-  return (options ?? []).map(({ const: value, title, description }) => ({
+  const options = [
+    ...listed(schema.oneOf ?? schema.anyOf),
+    ...listed(schema.enum).map((value) => ({ const: value })),
+  ];
+  return options.filter(Boolean).map(({ const: value, title, description }) => ({
     value,
-    label: title ?? value,
+    label: String(title ?? value),
     description,
   }));
 }

@@ -27,6 +27,7 @@
  *   | { kind: "plan", todos: Todo[] }
  *   | { kind: "notice", severity: string, code: string, text: string, params?: Record<string, any> }
  *   | { kind: "compaction", id: string, status: string, summary?: string }
+ *   | { kind: "form", message: string, action: "accept" | "decline" | "cancel" }
  *   | { kind: "boundary", boundary: string }
  *   | { kind: "ending", reason: { kind: string, error?: { code: string, message: string } } }
  * )} Entry One thing that happened. An entry is never altered; a newer one with the same key replaces it.

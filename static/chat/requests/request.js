@@ -9,6 +9,7 @@
 import { html, useEffect, useId, useLayoutEffect, useRef, useState } from "../../core/preact.js";
 import { Button, Icon } from "../../ui/controls.js";
 import { useAction } from "../actions.js";
+import { Options } from "../composer/options.js";
 import { t } from "../strings.js";
 import { iconOf, ToolDetails, useShortener } from "../timeline/tools.js";
 import { FormBody } from "./form.js";
@@ -59,6 +60,7 @@ export function Request({ request, count }) {
     <div class="row chat-request-header">
       <h2 id=${titleId} class="grow">${t(isForm ? "question" : "permissionNeeded")}</h2>
       ${count > 1 && html`<span class="badge">${t("moreRequests", { count: count - 1 })}</span>`}
+      ${!isForm && html`<${Options} permissionsOnly />`}
     </div>
     <${isForm ? FormBody : PermissionBody} request=${request} answer=${answer} disabled=${disabled} />
   </section>`;

@@ -20,6 +20,11 @@ import { PlanSteps, planProgress } from "./plan.js";
 import { Explored, ToolCall } from "./tools.js";
 
 const LONG_MESSAGE = /^(?:.{1200}|(?:[^\n]*\n){16})/s;
+const FORM_OUTCOMES = /** @type {const} */ ({
+  accept: "formAccepted",
+  decline: "formDeclined",
+  cancel: "formCancelled",
+});
 /** @type {Record<string, string>} */
 const NOTE_ICONS = { warning: "triangle-alert", error: "circle-alert" };
 
@@ -131,6 +136,9 @@ function contentOf(row) {
       return html`<${Note} severity=${row.severity}><div class="notice-text">${describeNotice(row)}</div><//>`;
     case "compaction":
       return html`<${Compaction} row=${row} />`;
+    case "form":
+      return html`<${Fold} icon="circle-question-mark" label=${t(FORM_OUTCOMES[row.action])}
+        inside=${() => html`<p>${row.message}</p>`} />`;
     case "boundary":
       return html`<p class="chat-divider">${describeBoundary(row.boundary)}</p>`;
     case "ending":

@@ -36,7 +36,7 @@ export const iconOf = (tool) => ICONS[tool.kind] ?? "wrench";
 const diffsOf = (tool) => /** @type {Diff[]} */ (tool.content.filter(({ type }) => type === "diff"));
 
 /** @param {Tool} tool */
-const isUnfinished = (tool) => ["pending", "in_progress"].includes(tool.status);
+const isUnderWay = (tool) => ["pending", "in_progress"].includes(tool.status);
 
 /** Paths in the session's directory are shown from there. */
 export function useShortener() {
@@ -56,7 +56,8 @@ function Outcome({ call: { tool, approval } }) {
     : tool.status === "failed" && t("failed");
   return html`${approval === "allowed-once" && html`<span class="badge">${t("allowed")}</span>`}
     ${failure && html`<span class="badge error">${failure}</span>`}
-    ${isUnfinished(tool) && html`<${Progress} />`}`;
+    ${tool.status === "unfinished" && html`<span class="badge">${t("unfinished")}</span>`}
+    ${isUnderWay(tool) && html`<${Progress} />`}`;
 }
 
 export const ToolCall = memo((/** @type {{ call: EntryOf<"tool"> }} */ { call }) => {
@@ -75,7 +76,7 @@ export const ToolCall = memo((/** @type {{ call: EntryOf<"tool"> }} */ { call })
 export function Explored({ calls }) {
   const failures = calls.filter(({ tool }) => tool.status === "failed").length;
   const aside = html`${failures > 0 && html`<span class="badge error">${t("failures", { count: failures })}</span>`}
-    ${calls.some(({ tool }) => isUnfinished(tool)) && html`<${Progress} />`}`;
+    ${calls.some(({ tool }) => isUnderWay(tool)) && html`<${Progress} />`}`;
   const list = () =>
     html`<div>${calls.map((call) => html`<${ToolCall} key=${call.key} call=${call} />`)}</div>`;
   return html`<${Fold} icon="search" label=${t("explored", { count: calls.length })} aside=${aside} inside=${list} />`;
