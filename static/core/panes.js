@@ -52,6 +52,9 @@ export const panelOf = perKey(() => new Store(/** @type {Panel | null} */ (null)
 /** @param {string} sessionId @param {CodeTarget} target */
 export const showInCodePanel = (sessionId, target) => panelOf(sessionId).set({ name: "code", target });
 
+/** The sessions that this page is starting, switching or resuming. @type {Set<string>} */
+export const askedHere = new Set();
+
 /** Switches as the Chat | Terminal control does. @param {string} sessionId @param {"tui" | "acp"} to */
 export async function requestSwitch(sessionId, to) {
   const { switchSide } = await import("../session/switching.js");

@@ -28,11 +28,12 @@ export function Results({ query }) {
     return () => clearTimeout(timer);
   }, [query]);
   const { value, error, loading, reload } = useCall("session/search", { query: asked });
+  const sessions = Object.values(useStore(rows) ?? {});
   const isSettled = !loading && asked === query;
 
   /** @type {Map<string, unknown>} */
   const snippets = new Map();
-  for (const { sessionId, cwd } of Object.values(useStore(rows) ?? {})) {
+  for (const { sessionId, cwd } of sessions) {
     const facts = [titleOf(sessionId), cwd, projections.value[sessionId].launch?.name].join("\n");
     if (facts.toLowerCase().includes(query.toLowerCase())) snippets.set(sessionId, undefined);
   }

@@ -1,7 +1,7 @@
 import { HOME } from "../app/router.js";
 import { isRecoverable } from "../app/status.js";
 import { isTouch, isWide } from "../core/device.js";
-import { panelOf } from "../core/panes.js";
+import { askedHere, panelOf } from "../core/panes.js";
 import { classes, html, useEffect, useRef } from "../core/preact.js";
 import { useCall } from "../core/server.js";
 import { mergeProjections, useProjection, useSession } from "../core/sessions.js";
@@ -44,6 +44,17 @@ function sideShown(hybrid) {
   return hybrid.side === "switching" ? hybrid.from : hybrid.side;
 }
 
+/**
+ * Whether the terminal appears because another device asked for it, and so should keep that device's size.
+ * @param {string} sessionId @param {Record<string, any> | undefined} hybrid
+ */
+function useIsBystander(sessionId, hybrid) {
+  const isBystander = useRef(false);
+  if (hybrid?.side === "switching") isBystander.current &&= !askedHere.has(sessionId);
+  else if (sideShown(hybrid) === "acp") isBystander.current = true;
+  return isBystander.current;
+}
+
 /** @param {{sessionId: string, isHidden: boolean}} props */
 function MainPane({ sessionId, isHidden }) {
   const hybrid = useProjection(sessionId, "hybrid");
@@ -56,11 +67,16 @@ function MainPane({ sessionId, isHidden }) {
     if (!course && hasSwitched.current && !isTouch.value) pane.current?.querySelector("textarea")?.focus();
   }, [!course]);
   const side = sideShown(hybrid);
+  const isBystander = useIsBystander(sessionId, hybrid);
   return html`<div class="main-pane" inert=${isHidden}>
     ${hybrid && html`<${Notices} sessionId=${sessionId} hybrid=${hybrid} />`}
     <div ref=${pane} class=${classes("pane", !course && hasSwitched.current && "arrived")} inert=${course !== null}>
       ${side === "acp" && html`<${ChatPane} sessionId=${sessionId} />`}
-      ${side === "tui" && html`<${TerminalPane} sessionId=${sessionId} onFirstScreen=${onFirstScreen} />`}
+      ${
+        side === "tui" &&
+        html`<${TerminalPane} sessionId=${sessionId} onFirstScreen=${onFirstScreen}
+        isBystander=${isBystander} />`
+      }
     </div>
     ${isRecoverable({ hybrid }) && html`<${ResumeBar} sessionId=${sessionId} hybrid=${hybrid} />`}
     ${course && html`<${SwitchProgress} sessionId=${sessionId} course=${course} phase=${hybrid.phase} />`}

@@ -2,7 +2,7 @@
 
 import { go, sessionLink } from "../app/router.js";
 import { describeError, formatAgo, strings } from "../core/i18n.js";
-import { addToDraft, terminalSize } from "../core/panes.js";
+import { addToDraft, askedHere, terminalSize } from "../core/panes.js";
 import { html } from "../core/preact.js";
 import { call, WireError } from "../core/server.js";
 import { projections } from "../core/sessions.js";
@@ -102,10 +102,12 @@ const QUESTIONS = {
   },
 };
 
-/** Resolves to null if the user backs out. @param {string} endpoint @param {object} args @returns {Promise<any>} */
+/** Resolves to null if the user backs out. @param {string} endpoint @param {{sessionId: string, [name: string]: unknown}} args @returns {Promise<any>} */
 export async function negotiate(endpoint, args) {
+  askedHere.add(args.sessionId);
   try {
-    return await call(endpoint, { ...terminalSize.value, ...args }, { patient: true });
+    const calling = call(endpoint, { ...terminalSize.value, ...args }, { patient: true });
+    return await calling.finally(() => askedHere.delete(args.sessionId));
   } catch (error) {
     if (!(error instanceof WireError && error.code in QUESTIONS)) throw error;
     const answer = await QUESTIONS[error.code](error.details);

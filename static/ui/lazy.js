@@ -23,16 +23,15 @@ export const loadStyle = perKey(
 
 /**
  * A component that loads at first use, or on `preload()`. Its failure leaves the rest of the page working.
- * @template Props
- * @param {() => Promise<(props: Props) => unknown>} load
+ * @param {() => Promise<Function>} load
  */
 export function lazy(load) {
-  /** @type {((props: Props) => unknown) | undefined} */
+  /** @type {Function | undefined} */
   let loaded;
   const loadOnce = async () => {
     loaded ??= await load();
   };
-  /** @param {Props} props */
+  /** @param {object} props */
   function Lazy(props) {
     const [, setOutcome] = useState("");
     const [hasFailed, setFailed] = useState(false);
