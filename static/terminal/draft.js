@@ -42,7 +42,7 @@ export function DraftBox({ sessionId, view, fieldRef }) {
     send(true);
   };
   return html`<div class="terminal-draft">
-    <textarea class="input" ref=${fieldRef} rows="2" aria-label=${t("draftText")} placeholder=${t("draftHint")}
+    <textarea class="input" ref=${fieldRef} rows="3" aria-label=${t("draftText")} placeholder=${t("draftHint")}
       autocapitalize="off" value=${text} onKeyDown=${keyDown}
       onInput=${(/** @type {any} */ event) => draft.set(event.target.value)} />
     <${IconButton} icon="text-cursor-input" label=${t("insert")} disabled=${!text || !view || isSending}

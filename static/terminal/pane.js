@@ -14,7 +14,7 @@ import { shellQuoted } from "./clipboard.js";
 import { DraftBox, insertIntoDraft } from "./draft.js";
 import { KeyBar } from "./key-bar.js";
 import { showOptions } from "./options.js";
-import { Screen } from "./screen.js";
+import { Screen, Standing } from "./screen.js";
 import { t } from "./strings.js";
 import { openShell, renameShell, Tabs } from "./tabs.js";
 
@@ -37,6 +37,15 @@ function useTabs(sessionId, shellsOnly) {
   const main = shellsOnly ? undefined : open?.find(({ id }) => id === mainId);
   const shells = open?.filter(({ id }) => !mainIds.has(id));
   return main ? [{ ...main, isMain: true }, ...(shells ?? [])] : shells;
+}
+
+/** Until a switch has finished, the pane is inert and takes no focus. @param {TerminalView} view */
+function focusWhenUsable(view) {
+  const covered = view.viewport.closest("[inert]");
+  if (!covered) return view.term.focus();
+  const observer = new MutationObserver(() => view.term.focus());
+  observer.observe(covered, { attributeFilter: ["inert"] });
+  return () => observer.disconnect();
 }
 
 /** @param {{sessionId: string, onFirstScreen?: () => void, shellsOnly?: boolean, isBystander?: boolean}} props */
@@ -77,7 +86,7 @@ export function TerminalPane({ sessionId, onFirstScreen, shellsOnly = false, isB
   // Also for the queue that a switch hands back.
   useLayoutEffect(() => void (hasDraft && !shellsOnly && setDrafting(true)), [hasDraft]);
   useEffect(() => void (shellsOnly && !tabs.length && newShell()), []);
-  useEffect(() => void (isTouch.value || view?.term.focus()), [view]);
+  useEffect(() => view && focusWhenUsable(view), [view]);
   // As in a terminal window, `exit` closes a shell's tab; after a failure, its last words stay.
   useEffect(() => {
     if (!view || active.isMain) return;
@@ -142,6 +151,7 @@ export function TerminalPane({ sessionId, onFirstScreen, shellsOnly = false, isB
     <div class="terminal-toolbar">
       <${Tabs} sessionId=${sessionId} tabs=${tabs} active=${active} onChoose=${choose} onNew=${newShell} />
       <span class="grow" />
+      ${view && html`<${Standing} view=${view} />`}
       <${IconButton} small icon="search" label=${t("find")} aria-pressed=${isSearching}
         onClick=${() => (isSearching ? closeSearch() : setSearching(true))} />
       <${IconButton} small icon="upload" label=${t("upload")} onClick=${() => chooseAndUpload(sessionId, insertPath)} />

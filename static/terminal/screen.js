@@ -52,51 +52,50 @@ function Overlays({ view }) {
   </div>`;
 }
 
-/** The one thing most worth saying about this terminal. @param {{view: TerminalView}} props */
+/** @param {string} label @param {() => unknown} action */
+const button = (label, action) => html`<${Button} small onClick=${() => attempt(action)}>${label}<//>`;
+
+/** Something passing, so it may cover text. @param {{view: TerminalView}} props */
 function Chip({ view }) {
   const { attachment, term } = view;
-  const [info, error, progress] = [
-    useStore(attachment.info),
-    useStore(attachment.error),
-    useStore(attachment.progress),
-  ];
-  const [size, hasSelection, touch] = [useStore(view.size), useStore(view.hasSelection), useStore(isTouch)];
-  /** @param {string} label @param {() => unknown} action */
-  const button = (label, action) => html`<${Button} small onClick=${() => attempt(action)}>${label}<//>`;
-  /** @param {...unknown} parts */
-  const chip = (...parts) => html`<div class="terminal-chip">${parts}</div>`;
-  const text = (/** @type {string} */ words) => html`<span>${words}</span>`;
+  const error = useStore(attachment.error);
+  const progress = useStore(attachment.progress);
+  const hasSelection = useStore(view.hasSelection);
   const copy = async () => {
     await copyText(term.getSelection());
     term.clearSelection();
   };
 
-  if (touch && hasSelection) {
-    return chip(
-      button(common("copy"), copy),
-      button(t("selectAll"), () => term.selectAll()),
-      button(common("cancel"), () => term.clearSelection()),
-    );
+  if (error) {
+    return html`<div class="terminal-chip">
+      <span>${describeError(error)}</span>${button(common("retry"), () => attachment.reopen())}
+    </div>`;
   }
-  if (error)
-    return chip(
-      text(describeError(error)),
-      button(common("retry"), () => attachment.reopen()),
-    );
-  if (!info) return null;
-  if (info.state !== "running") return chip(text(t("exited", { code: info.exitCode ?? "?" })));
   if (progress !== null) {
-    const words = text(t("pasting", { percent: Math.floor(100 * progress) }));
-    return chip(
-      html`<${Spinner} />`,
-      words,
-      button(common("cancel"), () => attachment.type("\x03")),
-    );
+    return html`<div class="terminal-chip">
+      <${Spinner} /><span>${t("pasting", { percent: Math.floor(100 * progress) })}</span>
+      ${button(common("cancel"), () => attachment.type("\x03"))}
+    </div>`;
   }
-  const fits = info.cols === size?.cols && info.rows === size.rows;
-  if (attachment.hasControl || fits) return null;
-  return html`<div class="late">${chip(
-    text(t("watching")),
-    button(t("takeControl"), () => attachment.takeControl()),
-  )}</div>`;
+  if (!hasSelection || !isTouch.value) return null;
+  return html`<div class="terminal-chip for-selection">
+    ${button(common("copy"), copy)}
+    ${button(t("selectAll"), () => term.selectAll())}
+    ${button(common("cancel"), () => term.clearSelection())}
+  </div>`;
+}
+
+/** For the toolbar: that the program has ended, or that another device sizes it. @param {{view: TerminalView}} props */
+export function Standing({ view }) {
+  const { attachment } = view;
+  const info = useStore(attachment.info);
+  const size = useStore(view.size);
+  if (info && info.state !== "running") {
+    return html`<span class="badge" role="status">${t("exited", { code: info.exitCode ?? "?" })}</span>`;
+  }
+  if (!info || attachment.hasControl || (info.cols === size?.cols && info.rows === size.rows)) return null;
+  return html`<div class="terminal-watching row" onMouseDown=${keepFocus}>
+    <span class="muted">${t("watching")}</span>
+    ${button(t("takeControl"), () => attachment.takeControl())}
+  </div>`;
 }
