@@ -45,10 +45,7 @@ addErrorStrings({
     "Send a first message to enable chat.",
     "发出首条消息后才能切到聊天。",
   ],
-  "hybrid/not-eligible:not_listed": [
-    "The agent has not saved this conversation yet. Send a message first.",
-    "Agent 尚未保存这段对话，请先发送一条消息。",
-  ],
+  "hybrid/not-eligible:not_listed": NO_MESSAGE_YET,
   "hybrid/not-eligible:occupied": [
     "Another session has this conversation open.",
     "这段对话正被另一个会话占用。",

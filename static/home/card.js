@@ -33,6 +33,10 @@ export function ResumeButtons({ sessionId }) {
   </div>`;
 }
 
+/** Enough for three lines on a card, without loading a parser. @param {string} text */
+const withoutMarkdown = (text) =>
+  text.replace(/\[([^[\]]*)\]\([^()]*\)/g, "$1").replace(/^(#+|>) |\*\*|`/gm, "");
+
 /** @param {{sessionId: string, screen?: string, snippet?: unknown, showPath?: boolean}} props */
 export function Card({ sessionId, screen, snippet, showPath }) {
   const row = useSession(sessionId);
@@ -50,7 +54,7 @@ export function Card({ sessionId, screen, snippet, showPath }) {
       <a class="card-title truncate grow" href=${sessionLink(sessionId)}>${title}</a>
       <${IconButton} small icon="ellipsis" label=${menuLabel} aria-haspopup="menu" onClick=${openMenu} />
     </div>
-    <p class=${classes("card-preview", showsScreen && "screen")}>${snippet ?? (showsScreen ? screen : values.preview)}</p>
+    <p class=${classes("card-preview", showsScreen && "screen")}>${snippet ?? (showsScreen ? screen : withoutMarkdown(values.preview ?? ""))}</p>
     <div class="card-facts">
       <${Status} values=${values} />
       <span class="truncate grow">${origin}</span>

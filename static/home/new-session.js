@@ -1,6 +1,6 @@
 import { SETTINGS } from "../app/router.js";
 import { strings } from "../core/i18n.js";
-import { html, useState } from "../core/preact.js";
+import { html, useEffect, useRef, useState } from "../core/preact.js";
 import { call, randomId, serverInfo, useCall, WireError } from "../core/server.js";
 import { settings, shortPath } from "../core/sessions.js";
 import { storedOnDevice, useStore } from "../core/store.js";
@@ -49,6 +49,9 @@ const lastChoice = storedOnDevice(
 
 /** @param {{configs: Config[], chosenId: string, onChoose: (id: string) => void}} props */
 function ConfigChoice({ configs, chosenId, onChoose }) {
+  const tiles = useRef(/** @type {HTMLElement | null} */ (null));
+  // So that Enter starts the preselected one.
+  useEffect(() => /** @type {HTMLElement} */ (tiles.current?.querySelector(":checked")).focus(), []);
   /** @type {(id: string, icon: string, name: string, hint: string) => unknown} */
   const tile = (id, icon, name, hint) => html`<label class="tile" key=${id}>
     <input type="radio" name="config" checked=${id === chosenId} onChange=${() => onChoose(id)} />
@@ -58,8 +61,8 @@ function ConfigChoice({ configs, chosenId, onChoose }) {
   const hintOf = (/** @type {Config} */ { cmd, hybridSupport }) =>
     hybridSupport.installed === false ? t("notInstalled") : joinCommand(unwrap(cmd).argv);
   return html`<div>
-    <div class="row field-label"><span class="grow">${t("config")}</span><a href=${SETTINGS}>${t("manage")}</a></div>
-    <div class="tiles" role="radiogroup" aria-label=${t("config")}>
+    <div class="field-label"><span class="grow">${t("config")}</span><a href=${SETTINGS}>${t("manage")}</a></div>
+    <div ref=${tiles} class="tiles" role="radiogroup" aria-label=${t("config")}>
       ${configs.map((config) => tile(config.id, configIcon(config), config.name, hintOf(config)))}
       ${tile(ONE_OFF, "play", t("oneOff"), t("oneOffHint"))}
     </div>
