@@ -5,6 +5,9 @@ import { addErrorStrings } from "../core/i18n.js";
 /** @param {string} chinese @returns {import("../core/i18n.js").Translations} */
 const withCause = (chinese) => ["{message}", `${chinese}：{message}`];
 
+/** @type {import("../core/i18n.js").Translations} */
+const NO_MESSAGE_YET = ["Send a first message to enable chat.", "发出首条消息后才能切到聊天。"];
+
 addErrorStrings({
   "client/http": ["The server refused the request: {message}", "服务器拒绝了请求：{message}"],
   "gateway/bad-request": withCause("请求无效"),
@@ -41,10 +44,7 @@ addErrorStrings({
     "The agent is not this terminal's own process; it was started from a shell.",
     "Agent 不是此终端的根进程（它是从 Shell 中启动的）。",
   ],
-  "hybrid/not-eligible:no_session_id": [
-    "Send a first message to enable chat.",
-    "发出首条消息后才能切到聊天。",
-  ],
+  "hybrid/not-eligible:no_session_id": NO_MESSAGE_YET,
   "hybrid/not-eligible:not_listed": NO_MESSAGE_YET,
   "hybrid/not-eligible:occupied": [
     "Another session has this conversation open.",

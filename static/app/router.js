@@ -3,6 +3,12 @@
 import { Store } from "../core/store.js";
 import { closeDialogs } from "../ui/dialog.js";
 
+export const HOME = "#/";
+export const SETTINGS = "#/settings";
+
+/** Where leaving the settings leads. */
+export let beforeSettings = HOME;
+
 /** @returns {{page: "home" | "session" | "settings", id: string}} */
 function parse() {
   const [, first, second = ""] = location.hash.split("/");
@@ -13,13 +19,11 @@ function parse() {
 
 export const route = new Store(parse());
 
-addEventListener("hashchange", () => {
+addEventListener("hashchange", ({ oldURL }) => {
+  if (route.value.page !== "settings") beforeSettings = new URL(oldURL).hash || HOME;
   closeDialogs();
   route.set(parse());
 });
-
-export const HOME = "#/";
-export const SETTINGS = "#/settings";
 
 /** @param {string} sessionId */
 export const sessionLink = (sessionId) => `#/s/${encodeURIComponent(sessionId)}`;

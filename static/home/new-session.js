@@ -51,7 +51,10 @@ const lastChoice = storedOnDevice(
 function ConfigChoice({ configs, chosenId, onChoose }) {
   const tiles = useRef(/** @type {HTMLElement | null} */ (null));
   // So that Enter starts the preselected one.
-  useEffect(() => /** @type {HTMLElement} */ (tiles.current?.querySelector(":checked")).focus(), []);
+  useEffect(
+    () => [...(tiles.current?.querySelectorAll("input") ?? [])].find(({ checked }) => checked)?.focus(),
+    [],
+  );
   /** @type {(id: string, icon: string, name: string, hint: string) => unknown} */
   const tile = (id, icon, name, hint) => html`<label class="tile" key=${id}>
     <input type="radio" name="config" checked=${id === chosenId} onChange=${() => onChoose(id)} />

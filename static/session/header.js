@@ -16,13 +16,15 @@ import { QuickMenuButton } from "./quick-menu.js";
 import { PANELS } from "./side-panel.js";
 import { t } from "./strings.js";
 
+/** Why the other side cannot be chosen, if so. @param {Record<string, any>} hybrid */
+const obstacle = ({ canSwitch, reason }) =>
+  canSwitch ? "" : describeError({ code: "hybrid/not-eligible", message: reason, details: { reason } });
+
 /** @param {{sessionId: string, hybrid: Record<string, any>}} props */
 function SideControl({ sessionId, hybrid: { side, to, canSwitch, reason, connector } }) {
   const [askedFor, setAskedFor] = useState("");
   const shown = side === "switching" ? to : side;
-  const why = canSwitch
-    ? ""
-    : describeError({ code: "hybrid/not-eligible", message: reason, details: { reason } });
+  const why = obstacle({ canSwitch, reason });
   const choose = async (/** @type {"tui" | "acp"} */ target) => {
     if (target === shown || askedFor) return;
     if (reason === "connector_missing") return (await import("./switching.js")).showInstallHint(connector);
@@ -39,9 +41,7 @@ function SideControl({ sessionId, hybrid: { side, to, canSwitch, reason, connect
       <span class="not-narrow">${t(target)}</span>
     </button>`;
   };
-  return html`
-    ${why && side !== "switching" && html`<span class="side-reason hint truncate">${why}</span>`}
-    <div class="segmented side-control" role="group" aria-label=${t("view")}>
+  return html`<div class="segmented side-control" role="group" aria-label=${t("view")}>
       ${button("acp", "message-square")}${button("tui", "terminal")}
     </div>`;
 }
@@ -62,11 +62,12 @@ export function Header({ sessionId, cwd }) {
   const [narrow, wide, hasSidebar] = [useStore(isNarrow), useStore(isWide), useStore(sidebarOpen)];
   const { hybrid, launch } = values;
   const isActive = !isRecoverable(values);
+  const isHybrid = isActive && hybrid && launch?.mode === "hybrid";
   const jobCount = useRunningJobCount(hybrid ? sessionId : null);
 
   const isChat = isActive && hybrid && (hybrid.side === "switching" ? hybrid.from : hybrid.side) === "acp";
   /** @type {(keyof PANELS)[]} */
-  const names = isChat ? ["code", "jobs", "shells"] : jobCount ? ["code", "jobs"] : ["code"];
+  const names = isChat ? ["shells", "jobs", "code"] : jobCount ? ["jobs", "code"] : ["code"];
   const panels = names.map((name) => ({
     name,
     icon: PANELS[name].icon,
@@ -101,8 +102,7 @@ export function Header({ sessionId, cwd }) {
         <span class="truncate" title=${cwd}>${launch?.name}<span class="not-narrow"> · ${shortPath(cwd)}</span></span>
       </p>
     </div>
-    ${isActive && launch?.mode === "hybrid" && hybrid && html`<${SideControl} sessionId=${sessionId} hybrid=${hybrid} />`}
-    ${isActive && html`<${QuickMenuButton} sessionId=${sessionId} disabled=${hybrid?.side === "switching"} />`}
+    ${isHybrid && hybrid.side !== "switching" && html`<span class="side-reason hint truncate">${obstacle(hybrid)}</span>`}
     ${
       !narrow &&
       panels.map(
@@ -112,6 +112,8 @@ export function Header({ sessionId, cwd }) {
         <//>`,
       )
     }
+    ${isActive && html`<${QuickMenuButton} sessionId=${sessionId} disabled=${hybrid?.side === "switching"} />`}
+    ${isHybrid && html`<${SideControl} sessionId=${sessionId} hybrid=${hybrid} />`}
     <${IconButton} icon="ellipsis" label=${t("menu")} aria-haspopup="menu" onClick=${openMenu} />
   </header>`;
 }

@@ -1,4 +1,4 @@
-import { HOME, SETTINGS } from "../app/router.js";
+import { beforeSettings, SETTINGS } from "../app/router.js";
 import { html } from "../core/preact.js";
 import { Icon } from "../ui/controls.js";
 import { loadStyle } from "../ui/lazy.js";
@@ -22,7 +22,7 @@ export function Settings({ section }) {
   const shown = SECTIONS.find(({ name }) => name === section) ?? SECTIONS[0];
   return html`
     <header class="top-bar">
-      <a class="icon-button" href=${HOME} aria-label=${t("back")} title=${t("back")}>
+      <a class="icon-button" href=${beforeSettings} aria-label=${t("back")} title=${t("back")}>
         <${Icon} name="arrow-left" size=${18} />
       </a>
       <h1>${t("settings")}</h1>

@@ -2,7 +2,7 @@ import { strings } from "../core/i18n.js";
 
 export const t = strings({
   settings: ["Settings", "设置"],
-  back: ["All sessions", "全部会话"],
+  back: ["Back", "返回"],
   launch: ["Launch configs", "启动配置"],
   commands: ["Quick commands", "快捷指令"],
   notifications: ["Notifications", "通知"],
