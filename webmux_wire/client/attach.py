@@ -119,13 +119,13 @@ class Attachment:
         typed = self._decoder.decode(data)
         position = self._detach_key.position_in(typed)
         typed = typed[:position]
-        if self._observe or not typed:
-            pass
-        elif self._in_control:
-            self._typed.put_nowait(typed)
-        elif local_terminal.ENTER.search(typed):
+        if not (self._observe or self._in_control) and (enter := local_terminal.ENTER.search(typed)):
             stream.send({"type": "control"})
             self._send_size(stream)
+            self._info["controllerId"] = self._id  # The next keys may come before the server confirms it.
+            typed = typed[enter.end() :]
+        if typed and self._in_control and not self._observe:
+            self._typed.put_nowait(typed)
         if position is not None:
             self._detach_requested.set()
 
