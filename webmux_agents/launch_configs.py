@@ -144,12 +144,15 @@ class LaunchConfigs:
     def __iter__(self) -> Iterator[LaunchConfig]:
         return iter(self._by_id.values())
 
-    async def load(self) -> None:
+    def read(self) -> bool:
+        """Blocking. Returns whether there is no file yet, so that the presets are in force."""
         stored = self.store.load(_parse)
-        if stored is not None:
-            self._by_id = stored
-        elif not self.store.problem:
-            self._by_id = _presets()
+        is_first_start = stored is None and not self.store.problem
+        self._by_id = _presets() if is_first_start else stored or {}
+        return is_first_start
+
+    async def load(self) -> None:
+        if self.read():
             with suppress(Refusal):  # The presets also serve where they cannot be written.
                 await self._adopt(self._by_id)
 

@@ -179,12 +179,12 @@ class Profile:
         sentences = [
             f"{title} {found} is older than {verified}, the version that webmux was verified with."
             for title, found, verified in parts
-            if isinstance(found, str) and () < _version(found) < _version(verified)
+            if isinstance(found, str) and () < version_numbers(found) < version_numbers(verified)
         ]
         return " ".join(sentences) or None
 
 
-def _version(text: str) -> tuple[int, ...]:
+def version_numbers(text: str) -> tuple[int, ...]:
     found = re.search(r"\d{1,9}(\.\d{1,9})+", text)
     return tuple(map(int, found[0].split("."))) if found else ()
 

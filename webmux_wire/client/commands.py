@@ -1,4 +1,4 @@
-"""The commands that talk to a running server."""
+"""Every command but `serve`."""
 
 import asyncio
 import json
@@ -105,12 +105,24 @@ async def token(state_directory: Path, options: Namespace) -> int:
     return 0
 
 
+async def doctor(state_directory: Path, options: Namespace) -> int:
+    from webmux_agents.doctor import examine
+
+    findings = await examine(state_directory)
+    for finding in findings:
+        print(f"{finding.level:4}  {_printable(f'{finding.subject}: {finding.text}')}")
+        if finding.fix:
+            print(f"      fix: {finding.fix}")
+    return 1 if any(finding.level == "fail" for finding in findings) else 0
+
+
 COMMANDS: dict[str, Callable[[Path, Namespace], Awaitable[int]]] = {
     "run": run,
     "attach": attach,
     "ls": list_sessions,
     "open": open_page,
     "token": token,
+    "doctor": doctor,
 }
 
 

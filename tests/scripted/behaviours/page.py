@@ -77,7 +77,11 @@ def fields(turn, argument):
         properties["odd"] = {"type": argument}
     schema = {"type": "object", "properties": properties, "required": ["name"]}
     answer = turn.request("elicitation/create", mode="form", message="Fill this in.", requestedSchema=schema)
-    turn.say(" ".join([answer["action"], *(f"{key}={value!r}" for key, value in answer.get("content", {}).items())]))
+    turn.say(
+        " ".join(
+            [answer["action"], *(f"{key}={value!r}" for key, value in answer.get("content", {}).items())]
+        )
+    )
 
 
 @behaviour
