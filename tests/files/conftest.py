@@ -18,10 +18,10 @@ def common_server(tmp_path_factory):
 
 @pytest.fixture
 def common(common_server):
-    client = common_server.client()
+    client, logged = common_server.client(), len(common_server.log)
     yield client
     client.close()
-    assert "Traceback" not in common_server.log, common_server.log
+    assert "Traceback" not in common_server.log[logged:], common_server.log[logged:]
 
 
 @pytest.fixture

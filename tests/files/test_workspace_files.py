@@ -146,6 +146,8 @@ def test_3_1_read_bytes_is_multipart_with_ranges_and_a_base_file(files, project)
         "../image", options={"baseFile": "docs/page.md", "range": {"offset": 10, "length": 5}}
     )
     assert (part["offset"], part["data"], part["eof"]) == (10, content[10:15], False)
+    (project / "link").symlink_to("image")
+    assert files.read_bytes("link", options={"followLink": True})["data"] == content
     assert files.read_bytes("image", options={"range": {"offset": 1 << 70}})["data"] == b""
 
 

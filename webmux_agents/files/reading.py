@@ -52,6 +52,11 @@ def resolve(base: str, path: str) -> str:
     return os.path.normpath(os.path.join(os.path.realpath(folder), name))
 
 
+def link_target(base: str, path: str) -> str:
+    with refusing_errors(path):
+        return os.path.realpath(os.path.join(base, path))
+
+
 def confine(root: str, path: str) -> str:
     """The real path, which must lie in `root`."""
     real, real_root = os.path.realpath(os.path.join(root, path)), os.path.realpath(root)

@@ -60,10 +60,12 @@ async def read_bytes(
     host: Host, *, workspace_file_scope_id: str, path: str, options: Json | None = None
 ) -> Json:
     cwd, options = _scope(host, workspace_file_scope_id).cwd, options or {}
-    if options.keys() - {"range", "baseFile"} or not isinstance(options.get("baseFile", ""), str):
-        raise bad_request("options takes a range, and baseFile as a path")
+    if options.keys() - {"range", "baseFile", "followLink"} or not isinstance(options.get("baseFile", ""), str):
+        raise bad_request("options takes range, followLink, and baseFile as a path")
     if "baseFile" in options:
         path = await asyncio.to_thread(reading.beside, cwd, options["baseFile"], path)
+    if options.get("followLink"):
+        path = await asyncio.to_thread(reading.link_target, cwd, path)
     return await asyncio.to_thread(reading.read_bytes, cwd, path, _window(options.get("range")))
 
 
@@ -92,9 +94,8 @@ async def roots(host: Host, *, workspace_file_scope_id: str) -> Json:
 
 
 def _watch_target(root: str, path: str) -> str:
-    with reading.refusing_errors(path):
-        target = os.path.realpath(os.path.join(root, path))
-        return reading.confine(root, path) if os.path.isdir(target) else target
+    target = reading.link_target(root, path)
+    return reading.confine(root, path) if os.path.isdir(target) else target
 
 
 @streaming("workspaceFiles/changes")
