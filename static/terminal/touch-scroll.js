@@ -20,7 +20,6 @@ export class TouchScroll {
 
   /** @param {PointerEvent} event */
   start(event) {
-    this.stop();
     this.#pixels = this.#speed = 0;
     this.#remember(event);
   }

@@ -17,6 +17,7 @@ export class TouchSelection {
     while (this.#joinsWord(end)) end++;
     this.#anchor = { start, end };
     this.move(event);
+    this.view.hasSelection.set(true); // xterm.js announces no selection that equals a cleared one.
   }
 
   /** @param {PointerEvent} event */

@@ -53,8 +53,12 @@ export function enableTouch(view) {
   };
   viewport.addEventListener("contextmenu", withholdMenu, true);
 
+  const stopGliding = () => scroll.stop();
+  addEventListener("pointerdown", stopGliding, true);
+
   return () => {
+    removeEventListener("pointerdown", stopGliding, true);
     clearTimeout(timer);
-    scroll.stop();
+    stopGliding();
   };
 }
