@@ -4,9 +4,13 @@ import asyncio
 import sys
 import time
 
-import webmux
-from webmux_wire import websocket
-from webmux_wire.endpoint import unary
+from webmux_wire import limits
+
+# Connections must not time out when the clock jumps.
+limits.HEADER_SECONDS = limits.IDLE_SECONDS = limits.HEARTBEAT_SECONDS = 10**6
+
+import webmux  # noqa: E402
+from webmux_wire.endpoint import unary  # noqa: E402
 
 
 class Loop(asyncio.SelectorEventLoop):

@@ -40,6 +40,9 @@ class AnyAcpAgent(Profile):
     def load_failure(self, error: Refusal) -> Literal["occupied", "missing"] | None:
         return self._known.load_failure(error)
 
+    def version_notice(self, initialized: Json, tui_version: str | None) -> str | None:
+        return None
+
 
 def is_conversation_id(text: str) -> bool:
     """An id goes into a command line, where it must not pass for a flag."""
