@@ -2,11 +2,15 @@
 
 import json
 import math
+from functools import cache
 from typing import Any
 
 Json = dict[str, Any]
 
 MAX_DEPTH = 64
+
+# The backslash comes first, as the escapes of the others contain it.
+_ESCAPED = b'\\"' + bytes(range(0x20))
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
@@ -14,6 +18,19 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",",
 def encode(value: object) -> bytes:
     # A lone surrogate has no UTF-8 form; "backslashreplace" writes exactly its JSON escape.
     return _encode(value).encode("utf-8", "backslashreplace")
+
+
+def escape(utf8: bytes) -> bytes:
+    """What goes between the quotes of a JSON string. For bulk text, several times quicker than `encode`."""
+    for byte in _ESCAPED:
+        if byte in utf8:
+            utf8 = utf8.replace(*_escape_for(byte))
+    return utf8
+
+
+@cache
+def _escape_for(byte: int) -> tuple[bytes, bytes]:
+    return bytes([byte]), encode(chr(byte))[1:-1]
 
 
 def _finite(text: str) -> float:

@@ -12,6 +12,7 @@ from wsproto.utilities import RemoteProtocolError
 
 from webmux_wire.limits import HEARTBEAT_SECONDS, MAX_FRAME_BYTES, MAX_MISSED_HEARTBEATS
 from webmux_wire.messages import HttpError, Request
+from webmux_wire.short_frames import ShortFrames
 
 # A ping follows this many bytes. It waits in line with them, so a slow reader keeps answering.
 BYTES_BETWEEN_PINGS = 128 << 10
@@ -41,6 +42,7 @@ class WebSocket(asyncio.Protocol, ABC):
         except RemoteProtocolError as error:
             raise HttpError(400, f"malformed WebSocket handshake: {error}") from None
         list(self._wsproto.events())
+        self._short_frames = ShortFrames()
         self.writable = True
         self.closing = False
         self._fragments: list[str] = []
@@ -89,6 +91,15 @@ class WebSocket(asyncio.Protocol, ABC):
     def data_received(self, data: bytes) -> None:
         if not self.closing:
             self._missed_heartbeats = 0
+        for part in self._short_frames.split(data):
+            if self.transport.is_closing():
+                return
+            if isinstance(part, bytes):
+                self._frames_received(part)
+            elif not self.closing:
+                self.text_received(part, len(part.encode()))
+
+    def _frames_received(self, data: bytes) -> None:
         self._wsproto.receive_data(data)
         for event in self._wsproto.events():
             if isinstance(event, events.CloseConnection):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webmux_agents.terminal.queries import Query
-from webmux_agents.terminal.scanner import MAX_SEQUENCE_CHARACTERS, Scanner
+from webmux_agents.terminal.scanner import MAX_SEQUENCE_CHARACTERS, Flow, Scanner
 from webmux_agents.terminal.signals import Bell, Notification, Report, Reset, ShellPrompt, Title, WarpEvent
 
 QUERIES = [
@@ -68,7 +68,8 @@ SIGNALS = {
 def scan(data, cuts=()):
     scanner, edges = Scanner(), [0, *sorted(cuts), len(data)]
     items = [item for start, end in pairwise(edges) for item in scanner.feed(data[start:end])]
-    items += scanner.finish()
+    assert all(item.utf8.decode() == item.text for item in items if isinstance(item, Flow))
+    items = [item.text if isinstance(item, Flow) else item for item in items] + scanner.finish()
     return "".join(it for it in items if isinstance(it, str)), [it for it in items if not isinstance(it, str)]
 
 
@@ -118,6 +119,19 @@ def test_no_query_survives_in_any_byte_stream(fragments, cuts):
     assert not any(isinstance(item, Query) for item in scan(text.encode())[1])
 
 
+@given(
+    st.lists(
+        st.sampled_from([*FRAGMENTS, b"\x1b[c", b"\x1b]0;", *["\x1b[31m中文\x1b[m\r\n".encode() * 50] * 9])
+    ),
+    st.lists(st.integers(0, 5000)),
+)
+def test_bulk_text_is_scanned_like_any_other(fragments, cuts):
+    data = b"".join(fragments)
+    (text, found), (expected_text, expected) = scan(data, cuts), scan(data, range(0, len(data), 100))
+    assert text == expected_text
+    assert [type(item) for item in found if item != Bell()] == [type(it) for it in expected if it != Bell()]
+
+
 def test_only_a_bare_bell_rings():
     assert scan(b"a\a\x1b]0;t\a")[1] == [Bell(), Title("t")]
     assert scan(b"\x1b]0;t\x18\a")[1] == [Bell()]
@@ -131,7 +145,10 @@ def test_a_report_over_4096_bytes_is_void():
 def test_an_endless_sequence_is_not_held_back(start):
     scanner = Scanner()
     items = scanner.feed(start) + [item for _ in range(100) for item in scanner.feed(b"1" * 4096)]
-    assert sum(map(len, items)) >= 100 * 4096 - MAX_SEQUENCE_CHARACTERS
+    assert (
+        sum(len(item.text if isinstance(item, Flow) else item) for item in items)
+        >= 100 * 4096 - MAX_SEQUENCE_CHARACTERS
+    )
 
 
 def test_the_end_of_an_overlong_string_is_no_bell():

@@ -4,19 +4,22 @@ import asyncio
 import os
 from collections.abc import Callable
 
+from webmux_agents import jsontext
 from webmux_agents.tasks import Tasks
 from webmux_agents.terminal.keyboard import Keyboard
 from webmux_agents.terminal.queries import Query
-from webmux_agents.terminal.scanner import Item, Scanner
+from webmux_agents.terminal.scanner import Flow, Item, Scanner
 from webmux_agents.terminal.screen import LazyScreen, Screen
 from webmux_agents.terminal.signals import Signal
 
 SCROLLBACK_LINES = 5000
-BATCH_BYTES = 48 << 10
+BATCH_BYTES = 64 << 10
+# A PTY holds little more than this. With a batch scanned in such parts, the program writes on meanwhile.
+_PART_BYTES = 15 << 10
 # Reads give 4 KiB at most. After a much shorter one, asking again would only delay a key's echo.
 _SHORT_READ_BYTES = 256
 # Above what a PTY holds, so only a background job that writes on after the exit is cut off.
-_LAST_BATCHES = 8
+_LAST_PARTS = 24
 
 
 class Output:
@@ -26,9 +29,10 @@ class Output:
         size: tuple[int, int],
         keyboard: Keyboard,
         tasks: Tasks,
-        on_text: Callable[[str], object],
+        on_text: Callable[[bytes], object],
         on_signal: Callable[[Signal], object],
     ) -> None:
+        """`on_text` gets text as the inside of a JSON string."""
         self._master = master
         self._size = size
         self._keyboard = keyboard
@@ -41,6 +45,10 @@ class Output:
         self._screen_users = 0
         # What follows a query that waits for the screen model, last item first.
         self._postponed: list[Item] = []
+        # Text that is scanned and not yet passed on: for the viewers, and for the screen model.
+        self._escaped: list[bytes] = []
+        self._texts: list[str] = []
+        self._only_flow = True
         self._reading = False
         self._ended = False
         self._update_reading()
@@ -64,7 +72,7 @@ class Output:
         self._ended = True
         self._update_reading()
         await self._answer_postponed()
-        for _ in range(_LAST_BATCHES):
+        for _ in range(_LAST_PARTS):
             if not (data := self._read(until_empty=True)):
                 break
             self._pass_on(self._scanner.feed(data)[::-1])
@@ -85,7 +93,13 @@ class Output:
         self._reading = wanted
 
     def _readable(self) -> None:
-        self._pass_on(self._scanner.feed(self._read())[::-1])
+        size = 0
+        while size < BATCH_BYTES and not self._postponed and (data := self._read()):
+            self._take(self._scanner.feed(data)[::-1])
+            size += len(data)
+            if size < _SHORT_READ_BYTES:
+                break
+        self._flush()
         if self._postponed:
             self._tasks.spawn(self._answer_postponed())
         self._update_reading()
@@ -93,7 +107,7 @@ class Output:
     def _read(self, *, until_empty: bool = False) -> bytes:
         pieces, size = [], 0
         try:
-            while size < BATCH_BYTES:
+            while size < _PART_BYTES:
                 piece = os.read(self._master, 16 << 10)
                 if not piece:
                     raise EOFError
@@ -109,12 +123,20 @@ class Output:
         return b"".join(pieces)
 
     def _pass_on(self, items: list[Item], screen: Screen | None = None) -> None:
+        self._take(items, screen)
+        self._flush()
+
+    def _take(self, items: list[Item], screen: Screen | None = None) -> None:
         """Work off `items` from the end, up to a query that needs more of the screen than `screen` shows."""
         while items:
             item = items.pop()
             if isinstance(item, str):
-                self._on_text(item)
-                self._screen.feed(item)
+                self._escaped.append(jsontext.escape(item.encode()))
+                self._texts.append(item)
+                self._only_flow, screen = False, None
+            elif isinstance(item, Flow):
+                self._escaped.append(jsontext.escape(item.utf8))
+                self._texts.append(item.text)
                 screen = None
             elif not isinstance(item, Query):
                 self._on_signal(item)
@@ -126,6 +148,13 @@ class Output:
                 items.append(item)
                 break
         self._postponed = items
+
+    def _flush(self) -> None:
+        if self._texts:
+            escaped, texts, only_flow = self._escaped, self._texts, self._only_flow
+            self._escaped, self._texts, self._only_flow = [], [], True
+            self._on_text(b"".join(escaped))
+            self._screen.feed("".join(texts), known_flow=only_flow)
 
     async def _answer_postponed(self) -> None:
         while self._postponed:

@@ -2,16 +2,28 @@
 
 import codecs
 import re
+from typing import NamedTuple
 
 from webmux_agents.terminal import queries, signals
 from webmux_agents.terminal.queries import Query
+from webmux_agents.terminal.screen import is_flow
 from webmux_agents.terminal.signals import Signal
 
 # A longer sequence, such as a copied file, passes through unread.
 MAX_SEQUENCE_CHARACTERS = 32 << 10
 
+_BULK_BYTES = 512
+
+
+class Flow(NamedTuple):
+    """Bulk text that has nothing in it but colours. Neither it nor its bytes need another look."""
+
+    text: str
+    utf8: bytes
+
+
 # Text for the screen, with the queries cut out of it. A signal's own bytes stay in the text.
-Item = str | Query | Signal
+Item = str | Flow | Query | Signal
 
 _OSC_BODY = r"[^\x07\x18\x1a\x1b]*+"
 _STRING_BODY = r"[^\x18\x1a\x1b]*+"
@@ -27,16 +39,18 @@ _UNFINISHED = re.compile(rf"\x1b(?:\[[ -?]*+|\]{_OSC_BODY}\x1b?|[P_^X]{_STRING_B
 
 class Scanner:
     def __init__(self) -> None:
-        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        # A sequence that has begun. No terminal shows anything for it, so waiting for its end costs nothing.
-        self._held = ""
+        # A sequence or character that has begun. No terminal shows it yet, so waiting costs nothing.
+        self._held = b""
         # The body of the overlong string that is passing through.
         self._passing: str | None = None
         self._passed_on_unfinished = False
 
     def feed(self, data: bytes) -> list[Item]:
-        text = self._held + self._decode(data)
-        if "\x1b" not in text and "\a" not in text:
+        data = self._held + data
+        text, decoded = codecs.utf_8_decode(data, "replace")
+        self._held = data[decoded:]
+        is_bulk = len(data) >= _BULK_BYTES and self._passing is None
+        if not is_bulk and "\x1b" not in text and "\a" not in text:
             if "\x18" in text or "\x1a" in text:
                 self._passing = None
             return [text] if text else []
@@ -45,12 +59,15 @@ class Scanner:
         if len(text) - end > MAX_SEQUENCE_CHARACTERS:
             self._passing = {"]": _OSC_BODY, "[": None}.get(text[end + 1], _STRING_BODY)
             end = len(text) - text.endswith("\x1b")
-        text, self._held = text[:end], text[end:]
+        text, self._held = text[:end], text[end:].encode() + self._held
+        if is_bulk and text and "\a" not in text and "\ufffd" not in text and is_flow(text):
+            self._passed_on_unfinished = False
+            return [Flow(text, data[: len(data) - len(self._held)])]
         return self._split(text, start)
 
     def finish(self) -> list[Item]:
         """What is left when the output has ended."""
-        text, self._held = self._held + self._decode(b"", True), ""
+        text, self._held = self._held.decode(errors="replace"), b""
         return [text] if text else []
 
     def _end_of_passing_string(self, text: str) -> int:

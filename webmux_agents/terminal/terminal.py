@@ -203,10 +203,10 @@ class Terminal:
         self._exited.set()
         self.on_exit.emit()
 
-    def _show(self, text: str) -> None:
+    def _show(self, escaped: bytes) -> None:
         self.sequence += 1
         if self._viewers:
-            frame = b'{"type":"output","sequence":%d,"data":%b}' % (self.sequence, jsontext.encode(text))
+            frame = b'{"type":"output","sequence":%d,"data":"%b"}' % (self.sequence, escaped)
             for viewer in self._viewers:
                 viewer.send(frame)
         self.on_output.emit()

@@ -4,7 +4,8 @@ The model follows xterm.js, the browser's terminal, also where that departs from
 output that comes after a snapshot must do the same to both.
 """
 
+from .flow import is_flow
 from .lazy import LazyScreen
 from .screen import Screen
 
-__all__ = ["LazyScreen", "Screen"]
+__all__ = ["LazyScreen", "Screen", "is_flow"]

@@ -12,7 +12,7 @@ NEWLINE = "\r\n"
 
 # Shifts of the character set, and the eight-bit controls that start a sequence or set a tab stop.
 _STATEFUL_CONTROLS = "\x0e\x0f\x88\x90\x98\x9b\x9d\x9e\x9f"
-_OTHER_SEQUENCE = re.compile(r"\x1b(?!\[[0-9;:]{0,99}+[mK])")
+_OTHER_SEQUENCE = re.compile(r"\x1b(?!\[[0-;]{0,99}+[mK])")
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")
 _RECENT = 1024
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 from .flow import NEWLINE, is_flow, least_rows
 from .screen import Screen
@@ -15,6 +16,16 @@ QUIET_SECONDS = 0.25
 
 _PIECE = 48 * 1024  # examined at once, with string operations
 _STEP = 500  # parsed at once
+
+
+class _Text(NamedTuple):
+    text: str
+    known_flow: bool
+
+
+class _Size(NamedTuple):
+    cols: int
+    rows: int
 
 
 class LazyScreen:
@@ -29,7 +40,7 @@ class LazyScreen:
         self._screen = Screen(cols, rows, scrollback)
         self._on_room = on_room
         # Output passes through these three in turn.
-        self._backlog: deque[str | tuple[int, int]] = deque()
+        self._backlog: deque[_Text | _Size] = deque()
         self._held: deque[tuple[str, int]] = deque()  # flow, with the rows that it fills at least
         self._steps: deque[str] = deque()  # what follows the held flow and must be parsed
         self._backlog_size = self._held_size = self._held_rows = 0
@@ -37,8 +48,9 @@ class LazyScreen:
         self._slice: asyncio.Handle | None = None
         self._timer: asyncio.TimerHandle | None = None
 
-    def feed(self, text: str) -> None:
-        self._backlog.append(text)
+    def feed(self, text: str, *, known_flow: bool = False) -> None:
+        """`known_flow` says that the text has passed `is_flow`, which is then not tried again."""
+        self._backlog.append(_Text(text, known_flow))
         self._backlog_size += len(text)
         self._fed = True
         if self._backlog_size >= _PIECE:
@@ -48,7 +60,7 @@ class LazyScreen:
             self._start_timer()
 
     def resize(self, cols: int, rows: int) -> None:
-        self._backlog.append((cols, rows))
+        self._backlog.append(_Size(cols, rows))
         if self._timer is None:
             self._start_timer()
 
@@ -97,7 +109,7 @@ class LazyScreen:
         return more
 
     def _take_step(self, finish: bool) -> bool:
-        resize_is_next = bool(self._backlog) and not isinstance(self._backlog[0], str)
+        resize_is_next = bool(self._backlog) and isinstance(self._backlog[0], _Size)
         must_apply = self._steps or resize_is_next or self._held_size > MAX_HELD
         if self._held and (must_apply or (finish and not self._backlog)):
             self._screen.feed(self._take_held())
@@ -110,13 +122,13 @@ class LazyScreen:
         return True
 
     def _examine(self) -> None:
-        if isinstance(size := self._backlog[0], tuple):
+        if isinstance(size := self._backlog[0], _Size):
             self._backlog.popleft()
             self._screen.resize(*size)
             return
-        piece = self._take_piece()
+        piece, known_flow = self._take_piece()
         needed = self._screen.rows_to_forget()
-        if needed is None or not piece.endswith(NEWLINE) or not is_flow(piece):
+        if needed is None or not piece.endswith(NEWLINE) or not (known_flow or is_flow(piece)):
             self._steps += _in_steps(piece)
             return
         rows = least_rows(piece, self._screen.cols)
@@ -126,21 +138,23 @@ class LazyScreen:
         while self._held_rows - self._held[0][1] >= needed:
             self._screen.skip(self._take_held())
 
-    def _take_piece(self) -> str:
+    def _take_piece(self) -> _Text:
         """The next part of the backlog, ending with a line if it has one."""
         texts: list[str] = []
-        size = 0
-        while size < _PIECE and self._backlog and isinstance(text := self._backlog[0], str):
+        size, known_flow = 0, True
+        while size < _PIECE and self._backlog and isinstance(first := self._backlog[0], _Text):
             self._backlog.popleft()
-            texts.append(text)
-            size += len(text)
+            texts.append(first.text)
+            size += len(first.text)
+            known_flow = known_flow and first.known_flow
         text = "".join(texts)
-        last_break = text.rfind(NEWLINE, 0, 2 * _PIECE)
+        last_break = text.rfind(NEWLINE, 0, 3 * _PIECE)
         end = last_break + len(NEWLINE) if last_break >= 0 else min(size, _PIECE)
         if end < size:
-            self._backlog.appendleft(text[end:])
+            rest = text[end:]
+            self._backlog.appendleft(_Text(rest, last_break >= 0 and (known_flow or is_flow(rest))))
         self._backlog_size -= end
-        return text[:end]
+        return _Text(text[:end], known_flow)
 
     def _take_held(self) -> str:
         piece, rows = self._held.popleft()
