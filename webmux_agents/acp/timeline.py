@@ -1,6 +1,7 @@
 """ACP updates in, a session's turns, steps, messages and tool calls out. No I/O and no clock of its own."""
 
 import uuid
+from collections import deque
 from typing import Protocol
 
 from webmux_agents.acp.content import MAX_TEXT, KeepImage, clip, plain_text, text_field, to_message_block
@@ -17,6 +18,7 @@ MAX_BLOCKS = 256
 MAX_OPEN_CALLS = 256
 # A command may report on after its turn has ended.
 REMEMBERED_CALLS = 64
+REMEMBERED_IDS = 1024
 
 
 class Journal(Protocol):
@@ -64,6 +66,7 @@ class Timeline:
         self._cut_off_id: object = None
         self._open_calls: dict[str, ToolCall] = {}
         self._past_calls: dict[str, ToolCall] = {}
+        self._used_ids: deque[str] = deque(maxlen=REMEMBERED_IDS)
         self._compaction: Json = {}
 
     @property
@@ -239,7 +242,8 @@ class Timeline:
                 self._announce()
                 self._close(next(iter(self._open_calls)))
             # Clients know a call by its id, and an agent may use one again.
-            reused = key in self._past_calls
+            reused = key in self._used_ids
+            self._used_ids.append(key)
             self._open_calls[key] = ToolCall(f"{key}~{self._journal.cursor}" if reused else key)
         return self._open_calls[key]
 

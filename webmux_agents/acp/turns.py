@@ -55,7 +55,9 @@ class Turns:
         self._prompting: asyncio.Task[None] | None = None
         self._steering: asyncio.Task[None] | None = None
         self._prompt_is_open = False
+        # Whether the agent has announced the turn of its own that runs, and whether the turn has failed.
         self._announced = self._failed = False
+        self._own_turn_follows = False
         self._silence = Timer(self._went_silent)
         self._cancel_deadline = Timer(self._cancel_was_ignored)
         self._steering_deadline = Timer(self._steering_was_ignored)
@@ -130,6 +132,8 @@ class Turns:
     async def _prompt(self, message: Json) -> None:
         try:
             prompt = await prompts.to_prompt(message, self._media, self.link)
+            if self._session.log.problem:
+                self._queue.pause("error")
             # Reading attachments takes a moment, in which anything may have happened.
             if self.ready and self._queue.due is message and not self._timeline.in_turn:
                 await self._run_turn(message, prompt)
@@ -158,6 +162,9 @@ class Turns:
         else:
             reason = reason_for_result(result, self._timeline.last_reply, self._failed, self.link.dialect)
             self._end(reason, usage_of(result))
+        if self._own_turn_follows:
+            self._own_turn_follows = False
+            self.agent_is_active()
 
     def _log_sent(self, message: Json, prompt: prompts.Prompt) -> None:
         self._timeline.user_message(message)
@@ -203,12 +210,13 @@ class Turns:
         self._queue.in_flight = None
         # An agent that ignores `idleBehavior` has made a turn of it; queueing it too would send it twice.
         if outcome in ("injected", "startedNewTurn"):
+            self._own_turn_follows = outcome == "startedNewTurn" and self._prompt_is_open
             self.agent_is_active()
             self._log_sent(message, prompt)
             self._queue.pop(NEXT_STEP)
             return
-        self._queue.unsteer()
         self._session.set_state(_steered=None)
+        self._queue.unsteer()
         if outcome != "promptRequired":
             text = f"Steering failed, so the message is next in the queue ({outcome!s:.200})."
             add_notice(self._session, "steering-failed", text, "warning")
