@@ -80,7 +80,8 @@ function OptionButton({ option }) {
   const current = choices ? (chosenOf(option)?.name ?? value) : t(value ? "on" : "off");
   const label = t("optionValue", { name, value: current });
   if (!choices) {
-    return html`<${IconButton} small icon=${icon} label=${label} aria-pressed=${value} onClick=${() => set(!value)} />`;
+    return html`<button type="button" class="chat-option" aria-label=${label} title=${label} aria-pressed=${value}
+      onClick=${() => set(!value)}><${Icon} name=${icon} size=${15} /><span class="truncate">${name}</span></button>`;
   }
   const items = choices.map((choice) => ({
     label: choice.name,

@@ -128,13 +128,20 @@ export class Entries {
  * @returns {Entry[]}
  */
 export function answerEntries(blocks, key, seq, streaming) {
+  const leadsToTool = blocks.some(({ type }) => type === "tool-call");
   return blocks.flatMap((block, index) => {
     const base = { key: `${key}.${index}`, seq };
     const live = streaming && index === blocks.length - 1;
     if (block.type === "tool-call") return [];
     if (block.text === undefined) return /** @type {Entry} */ ({ ...base, kind: "block", block });
     if (!block.text.trim()) return [];
-    return { ...base, kind: block.type === "reasoning" ? "thought" : "text", text: block.text, live };
+    return {
+      ...base,
+      kind: block.type === "reasoning" ? "thought" : "text",
+      text: block.text,
+      live,
+      leadsToTool,
+    };
   });
 }
 

@@ -3,17 +3,23 @@
  * for all. A row stays the same object while what it shows does, so that it is not rendered again.
  *
  * @import { Piece, Progress } from "./segments.js"
- * @import { Entry, EntryOf } from "./types.js"
+ * @import { Entry, EntryOf, Todo } from "./types.js"
  * @typedef {{ key: string, kind: "piece", piece: Piece, definitions: string, first: boolean, live?: boolean,
- *   answer?: string }} PieceRow The last row of a finished text has all of it as `answer`.
+ *   answer?: string }} PieceRow The last row of a finished answer has all of it as `answer`.
  * @typedef {{ key: string, kind: "explored", calls: EntryOf<"tool">[] }} ExploredRow
- * @typedef {Entry | PieceRow | ExploredRow} Row
+ * @typedef {{ key: string, kind: "progress", todos: Todo[] }} ProgressRow A plan whose steps were shown before.
+ * @typedef {Entry | PieceRow | ExploredRow | ProgressRow} Row
  */
 import { linkDefinitions, piecesOf, splitMarkdown } from "./segments.js";
 
 const EXPLORING_KINDS = ["read", "search"];
 /** A longer run is split, as an opened group shows all its calls. */
 const LARGEST_GROUP = 100;
+
+/** @param {Todo[]} one @param {Todo[]} other @param {(keyof Todo)[]} fields */
+const isSamePlan = (one, other, fields) =>
+  one.length === other.length &&
+  one.every((step, index) => fields.every((field) => step[field] === other[index][field]));
 
 export class Rows {
   /** @type {Map<string, { entry: EntryOf<"text">, progress: Progress, rows: PieceRow[] }>} */
@@ -31,7 +37,8 @@ export class Rows {
     const rows = [];
     /** @type {EntryOf<"tool">[]} */
     let run = [];
-    let plan = "";
+    /** @type {Todo[]} */
+    let plan = [];
     const endRun = () => {
       if (run.length) rows.push(...this.#grouped(run));
       run = [];
@@ -39,12 +46,8 @@ export class Rows {
     for (const entry of entries) {
       if (replaced.some(([start, end]) => start <= entry.seq && entry.seq <= end)) continue;
       if (entry.kind === "compaction" && entry.status === "moved") continue;
-      if (entry.kind === "plan") {
-        // Agents repeat an unchanged plan at each prompt.
-        const previous = plan;
-        plan = JSON.stringify(entry.todos);
-        if (plan === previous) continue;
-      }
+      // Agents repeat an unchanged plan at each prompt.
+      if (entry.kind === "plan" && isSamePlan(entry.todos, plan, ["content", "status"])) continue;
       if (entry.kind === "tool" && EXPLORING_KINDS.includes(entry.tool.kind)) {
         if (run.length === LARGEST_GROUP) endRun();
         run.push(entry);
@@ -52,7 +55,10 @@ export class Rows {
       }
       endRun();
       if (entry.kind === "text") rows.push(...this.#segmented(entry));
+      else if (entry.kind === "plan" && isSamePlan(entry.todos, plan, ["content"]))
+        rows.push({ ...entry, kind: "progress" });
       else rows.push(entry);
+      if (entry.kind === "plan") plan = entry.todos;
     }
     endRun();
     return rows;
@@ -88,7 +94,9 @@ export class Rows {
         return before;
       /** @type {PieceRow} */
       const row = { key: `${entry.key}/${index}`, kind: "piece", piece, definitions, first: index === 0 };
-      return last ? { ...row, ...(entry.live ? { live: true } : { answer: entry.text }) } : row;
+      if (!last) return row;
+      if (entry.live) return { ...row, live: true };
+      return entry.leadsToTool ? row : { ...row, answer: entry.text };
     });
     this.#texts.set(entry.key, { entry, progress, rows });
     return rows;

@@ -20,7 +20,7 @@
  *
  * @typedef {{ key: string, seq: number } & (
  *   | { kind: "user", message: Message }
- *   | { kind: "text", text: string, live: boolean }
+ *   | { kind: "text", text: string, live: boolean, leadsToTool: boolean }
  *   | { kind: "thought", text: string, live: boolean }
  *   | { kind: "block", block: Block }
  *   | { kind: "tool", callId: string, tool: Tool, approval?: string }

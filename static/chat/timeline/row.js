@@ -132,6 +132,11 @@ function contentOf(row) {
         <p class="row muted"><${Icon} name="list-todo" size=${15} />${planProgress(row.todos)}</p>
         <${PlanSteps} todos=${row.todos} />
       </div>`;
+    case "progress": {
+      const current = row.todos.find(({ status }) => status === "in_progress");
+      return html`<${Fold} icon="list-todo" label=${[planProgress(row.todos), current?.content].filter(Boolean).join(" · ")}
+        inside=${() => html`<${PlanSteps} todos=${row.todos} />`} />`;
+    }
     case "notice":
       return html`<${Note} severity=${row.severity}><div class="notice-text">${describeNotice(row)}</div><//>`;
     case "compaction":
@@ -147,7 +152,5 @@ function contentOf(row) {
 }
 
 export const TimelineRow = memo((/** @type {{ row: View["rows"][number] }} */ { row }) => {
-  const piece = row.kind === "piece" ? row : null;
-  const place = classes(piece && !piece.first && "later", piece?.piece.continued && "joined");
-  return html`<div class="chat-row ${place}" data-kind=${row.kind}>${contentOf(row)}</div>`;
+  return html`<div class="chat-row" data-kind=${row.kind}>${contentOf(row)}</div>`;
 });
