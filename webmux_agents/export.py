@@ -117,6 +117,7 @@ async def archive(entries: list[Entry]) -> AsyncGenerator[bytes, None]:
         for entry in entries:
             info = zipfile.ZipInfo(entry.name, time.localtime()[:6])
             info.compress_type = zipfile.ZIP_DEFLATED
+            info._compresslevel = 1  # Three times as fast. It has a public name only from Python 3.13.
             info.file_size = entry.stop + len(entry.tail)  # Tells it when ZIP64 is needed.
             with zipped.open(info, "w") as target:
                 target.write(entry.head)
