@@ -14,6 +14,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--agents", action="store_true", help="also run the real agents against the mock model")
+    parser.addoption("--kills", type=int, default=20, help="how often the crash test kills the server")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -26,3 +26,8 @@ def limit_reached(what: str, limit: int) -> Refusal:
 
 def storage_unavailable(message: str) -> Refusal:
     return Refusal("storage/unavailable", message)
+
+
+def system_refusal(error: OSError) -> Refusal:
+    """Any step can find the system out of descriptors or memory. That is no fault to trace in webmux."""
+    return Refusal("gateway/internal", f"The system refused: {error.strerror or error}")

@@ -39,5 +39,7 @@ class Tasks:
         error = None if task.cancelled() else task.exception()
         if isinstance(error, Refusal):
             logger.debug("%s: %s", task.get_name(), error.message)
+        elif isinstance(error, OSError):
+            logger.warning("%s: %s", task.get_name(), error)
         elif error:
             logger.error("%s failed", task.get_name(), exc_info=error)

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 from types import CoroutineType
 
 from webmux_agents import jsontext
-from webmux_agents.errors import Refusal, bad_request
+from webmux_agents.errors import Refusal, bad_request, system_refusal
 from webmux_agents.host import Host
 from webmux_agents.jsontext import Json
 from webmux_wire.endpoint import NULL, UNARY, Endpoint, canonical
@@ -38,6 +38,8 @@ async def answer_call(host: Host, request: Request) -> Response:
             value = await value
     except Refusal as refusal:
         return failure(rpc_id if isinstance(rpc_id, str) else "invalid-request", refusal)
+    except OSError as error:
+        return failure(str(rpc_id), system_refusal(error))
     return success(str(rpc_id), value)
 
 

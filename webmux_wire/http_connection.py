@@ -136,7 +136,8 @@ class HttpConnection(asyncio.Protocol):
                 self._lost and isinstance(error, ConnectionError)
             ):
                 raise
-            logger.exception("%s %r failed", request.method, request.path)
+            is_our_fault = not isinstance(error, OSError)
+            logger.error("%s %r failed: %s", request.method, request.path, error, exc_info=is_our_fault)
             return Response.text(500, f"handler failure: {error}")
 
     async def _body_chunks(self) -> AsyncIterator[bytes]:

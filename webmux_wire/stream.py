@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from webmux_agents import jsontext
-from webmux_agents.errors import Refusal
+from webmux_agents.errors import Refusal, system_refusal
 from webmux_wire.endpoint import gateway_error, invalid_field
 from webmux_wire.limits import MAX_STREAM_BACKLOG_BYTES, MAX_UPLINK_BYTES
 
@@ -163,7 +163,9 @@ class Stream:
                 self.fail(error)
 
     def fail(self, error: Exception) -> None:
-        if not isinstance(error, Refusal):
+        if isinstance(error, OSError):
+            error = system_refusal(error)
+        elif not isinstance(error, Refusal):
             logger.error("The stream %s failed", self.endpoint, exc_info=error)
             error = Refusal("gateway/internal", str(error))
         self.end(error)
