@@ -43,6 +43,8 @@ export function enableTouch(view) {
   };
   viewport.addEventListener("pointerup", lifted);
   viewport.addEventListener("pointercancel", lifted);
+  // Left alone, Chromium runs a fling of its own that moves nothing, and swallows the next tap to stop it.
+  viewport.addEventListener("touchmove", (event) => gesture && event.cancelable && event.preventDefault());
   // The click after a gesture would undo the selection, and Android opens its own menu on a long press.
   viewport.addEventListener("touchend", (event) => gesture && event.cancelable && event.preventDefault());
   /** @param {Event} event */
