@@ -66,7 +66,8 @@ class Claude(RealAgent):
 
     def configure(self):
         trust = {str(self.project): {"hasTrustDialogAccepted": True}}
-        self.write(".claude/.claude.json", {"hasCompletedOnboarding": True, "projects": trust})
+        seen = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
+        self.write(".claude/.claude.json", {**seen, "projects": trust})
         settings = {"permissions": {"defaultMode": "default"}, "skipDangerousModePermissionPrompt": True}
         self.write(".claude/settings.json", settings)
         return {

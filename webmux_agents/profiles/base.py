@@ -1,7 +1,9 @@
 """What webmux must know about an agent to move its conversation between the TUI and the chat."""
 
+import os
 import re
 import signal
+import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -32,6 +34,14 @@ class Launch(NamedTuple):
     current: Options = NOTHING  # what the chat side had in force when it last ran, defaults included
     configured: Options = NOTHING  # from `Profile.configured`
     asks: bool = False  # the chat is set to ask the user about each permission request
+
+    def choice(self, option: str) -> str | None:
+        return text(self.chosen.get(option))
+
+    def path(self, variable: str, in_home: str) -> str:
+        """The directory that a variable names, or else its default."""
+        default = os.path.join(self.env.get("HOME", ""), in_home)
+        return os.path.join(self.cwd, self.env.get(variable) or default)
 
 
 class TuiStart(NamedTuple):
@@ -72,6 +82,8 @@ class Sighting(NamedTuple):
     is_root: bool = True  # false if the agent runs under something other than its own launcher
     background: bool = False  # commands or subagents are running that ending the TUI would end
     version: str | None = None
+    # With no id: how the open conversation's title starts. Empty if the TUI has none open.
+    title: str | None = None
 
 
 class Observer:
@@ -83,6 +95,7 @@ class Observer:
         self.tty_name = tty_name
         self.resumed_id = resumed_id
         self.last_screen = ""  # The caller puts the screen's text here just before it ends the TUI.
+        self.started_at = time.time()
 
     def hear(self, heard: "Signal") -> bool:
         """Take note of a terminal signal, without I/O. True if `look` may now say something new."""
@@ -94,8 +107,12 @@ class Observer:
         return Sighting(self.resumed_id)
 
     def choices(self, conversation_id: str) -> Options:
-        """Blocking; called once the TUI has ended. The options that the user changed in this run."""
+        """Blocking; called once the TUI has ended. The options as the user left them; None voids a choice."""
         return {}
+
+    def opening_keys(self) -> Sequence[str]:
+        """Blocking. What to type once a resumed TUI is ready, for a restriction that no flag can give it."""
+        return ()
 
 
 class Profile:
@@ -104,7 +121,7 @@ class Profile:
     name: str  # `hybrid.agent` on the wire
     title: str
     executable: str  # a launch command is recognised by this base name
-    verified_version: str
+    verified_version: str = ""
     adapter: Adapter | None = None  # None where the agent speaks ACP itself
     dialect: Dialect = Dialect()
     observer: type[Observer] = Observer
@@ -169,6 +186,10 @@ class Profile:
         """The conversation that a signal names. Used for plain terminals, where nothing else is read."""
         return None
 
+    def tidy_title(self, title: str) -> str:
+        """A terminal title without the parts that are there for the observer."""
+        return title
+
     def version_notice(self, initialized: Json, tui_version: str | None) -> str | None:
         """A sentence for the chat if the connector (see its `initialize` result) or the TUI is too old."""
         agent_info = initialized.get("agentInfo")
@@ -184,14 +205,19 @@ class Profile:
         return " ".join(sentences) or None
 
 
-def version_numbers(text: str) -> tuple[int, ...]:
-    found = re.search(r"\d{1,9}(\.\d{1,9})+", text)
+def version_numbers(printed: str) -> tuple[int, ...]:
+    found = re.search(r"\d{1,9}(\.\d{1,9})+", printed)
     return tuple(map(int, found[0].split("."))) if found else ()
 
 
-def strings(**options: object) -> dict[str, str]:
-    """The options that have a text for a value."""
-    return {name: value for name, value in options.items() if value and isinstance(value, str)}
+def text(value: object) -> str | None:
+    """For values from an agent's files or options, which may go on a command line."""
+    is_plain = isinstance(value, str) and 0 < len(value) <= 256 and value.isprintable() and value[0] != "-"
+    return str(value) if is_plain else None
+
+
+def given(options: Options) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def names(arguments: Iterable[Argument]) -> list[str]:

@@ -20,8 +20,9 @@ from webmux_agents.profiles.base import (
     Profile,
     Sighting,
     TuiStart,
+    given,
     names,
-    strings,
+    text,
 )
 from webmux_agents.profiles.flags import CommandLine, flags, words
 from webmux_agents.terminal.signals import Report, Signal, Title, root_after
@@ -75,6 +76,7 @@ SUBCOMMANDS = """accept-program agents attach auth auto-mode daemon doctor gatew
 # Otherwise Left on an empty prompt forks the conversation into a daemon that outlives the TUI.
 TUI_ENV = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
 MODEL_ALIASES = "default", "opus", "fable", "sonnet", "haiku"
+EFFORTS = "low", "medium", "high", "xhigh", "max"
 FOOTER_MODES = {
     "manual mode": "default",
     "accept edits": "acceptEdits",
@@ -86,8 +88,7 @@ FOOTER_MODES = {
 
 
 def config_directory(launch: Launch) -> str:
-    default = os.path.join(launch.env.get("HOME", ""), ".claude")
-    return os.path.join(launch.cwd, launch.env.get("CLAUDE_CONFIG_DIR") or default)
+    return launch.path("CLAUDE_CONFIG_DIR", ".claude")
 
 
 def registration(launch: Launch, process: proc.Process) -> Json | None:
@@ -119,8 +120,8 @@ class ClaudeObserver(Observer):
             case Report(id=str(child), state=state):
                 busy = state in ("working", "blocked")
                 self._subagents = self._subagents | {child} if busy else self._subagents - {child}
-            case Title(text=text):
-                spinning = {"◐": True, "◑": True, "✳": False}.get(text[:1])
+            case Title(text=title):
+                spinning = {"◐": True, "◑": True, "✳": False}.get(title[:1])
                 if spinning and self._spinning:
                     return False
                 self._spinning = spinning
@@ -138,7 +139,7 @@ class ClaudeObserver(Observer):
             in_turn=self._in_turn(record),
             is_root=self._agent in (None, self.process) or traces.is_node(self.process),
             background=record.get("status") == "shell" or bool(self._subagents),
-            version=strings(version=record.get("version")).get("version"),
+            version=text(record.get("version")),
         )
 
     def _record(self) -> Json:
@@ -169,9 +170,35 @@ class ClaudeObserver(Observer):
         return status in ("busy", "waiting") if status else self._spinning
 
     def choices(self, conversation_id: str) -> Options:
+        path = traces.find(f"{config_directory(self.launch)}/projects", f"*/{conversation_id}.jsonl")
+        entries = traces.entries_since(self.started_at, path, b'"content":"<command-', b'"content":"<local-c')
+        chosen = commanded([entry.get("message") for entry in entries][::-1])
         footer = self.last_screen.rpartition("──\n")[2]
-        shown = re.search(f"(?m)^ *[⏸⏵]+ ({'|'.join(FOOTER_MODES)})", footer)
-        return {"mode": FOOTER_MODES[shown[1]]} if shown else {}
+        if shown := re.search(f"(?m)^ *[⏸⏵]+ ({'|'.join(FOOTER_MODES)})", footer):
+            return {**chosen, "mode": FOOTER_MODES[shown[1]]}
+        # A dialog hides the footer, or the TUI has gone. It saves its mode last thing, with no timestamp.
+        for entry in traces.last_entries(path, b'"type":"permission-mode"', b'"entrypoint":"sdk-ts"'):
+            is_known = entry.get("permissionMode") in FOOTER_MODES.values() and "entrypoint" not in entry
+            return {**chosen, "mode": entry["permissionMode"]} if is_known else chosen
+        return chosen
+
+
+def commanded(messages: list[object]) -> Options:
+    """What /model and /effort have set, from their records in a transcript, oldest first."""
+    chosen: dict[str, str | None] = {}
+    argument = None
+    for message in messages:
+        content = str(message.get("content")) if isinstance(message, dict) else ""
+        if typed := re.search(r"<command-args>(\S*)</command-args>", content):
+            argument = text(typed[1])
+        elif model := re.match(r"<local-command-stdout>Set model to `?([^\s`]+)", content):
+            alias = "default" if "(default)" in content else model[1].lower()
+            chosen["model"] = argument or (alias if alias in MODEL_ALIASES else None)
+        if effort := re.match(
+            r"<local-command-stdout>Set (?:effort level to|model to .* with) `?(\w+)", content
+        ):
+            chosen["effort"] = effort[1] if effort[1] in EFFORTS else "default"
+    return chosen
 
 
 class ClaudeDialect(Dialect):
@@ -217,9 +244,9 @@ class ClaudeCode(Profile):
 
     def configured(self, launch: Launch) -> Options:
         sources = "" if launch.line.has("--restricted") else launch.line.value("--setting-sources")
-        given = launch.line.value("--settings") or ""
+        named = launch.line.value("--settings") or ""
         strongest_first = {
-            "flag": os.path.join(launch.cwd, given),
+            "flag": os.path.join(launch.cwd, named),
             "local": f"{launch.cwd}/.claude/settings.local.json",
             "project": f"{launch.cwd}/.claude/settings.json",
             "user": f"{config_directory(launch)}/settings.json",
@@ -227,7 +254,7 @@ class ClaudeCode(Profile):
         for source, path in strongest_first.items():
             if source != "flag" and sources is not None and source not in sources:
                 continue
-            inline = given if source == "flag" else ""
+            inline = named if source == "flag" else ""
             match traces.as_object(traces.read_text(path, traces.MAX_SETTINGS_BYTES) or inline):
                 case {"permissions": {"defaultMode": str(mode)}}:
                     # Files that come with a repository can only narrow the mode.
@@ -240,16 +267,15 @@ class ClaudeCode(Profile):
 
     def later_tui(self, launch: Launch, conversation_id: str | None, *, stored: bool) -> TuiStart:
         line, added = launch.line, []
-        chosen = strings(**launch.chosen)
-        if chosen.get("mode", launch_mode(line)) != launch_mode(line):
+        if (mode := launch.choice("mode")) and mode != launch_mode(line):
             # Shift+Tab can still reach the mode that the command asked for.
             added += ["--allow-dangerously-skip-permissions"] if self.skips_approvals(line) else []
-            added += ["--permission-mode", chosen["mode"]]
+            added += ["--permission-mode", mode]
             line = line.without(BYPASS, "--permission-mode")
         for option in ("model", "effort"):
-            if value := chosen.get(option):
-                line = line.without(f"--{option}")
-                added += [] if (option, value) == ("effort", "default") else [f"--{option}", value]
+            line = line.without(f"--{option}") if option in launch.chosen else line
+            if (value := launch.choice(option)) and (option, value) != ("effort", "default"):
+                added += [f"--{option}", value]
         if conversation_id:
             added += ["--resume" if stored else "--session-id", conversation_id]
         return TuiStart([line.executable, *words(line.kept()), *added], TUI_ENV, names(line.dropped()))
@@ -259,8 +285,7 @@ class ClaudeCode(Profile):
         in_force = launch.current.get("mode") if waking else None
         wanted = in_force or launch.chosen.get("mode") or launch_mode(line) or launch.configured.get("mode")
         options = {
-            **strings(model=line.value("--model"), effort=line.value("--effort")),
-            **launch.chosen,
+            **given({"model": line.value("--model"), "effort": line.value("--effort")} | dict(launch.chosen)),
             # Never left to the connector, which would take the mode of the conversation's last prompt.
             "mode": "default" if wanted in (None, "dontAsk") else wanted,
         }

@@ -3,8 +3,10 @@
 What is read here stays in the server: only conversation ids, versions and option values get out.
 """
 
+import itertools
 import os
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -14,7 +16,7 @@ from webmux_agents.jsontext import Json
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 MAX_RECORD_BYTES = 64 * 1024
 MAX_SETTINGS_BYTES = 1024 * 1024
-MAX_TAIL_BYTES = 1024 * 1024
+MAX_TAIL_BYTES = 16 * 1024 * 1024
 
 
 def _read(path: str, limit: int, *, tail: bool) -> bytes:
@@ -45,9 +47,27 @@ def as_object(text: str | bytes) -> Json:
 
 def last_entries(path: str, *mentioning: bytes) -> Iterator[Json]:
     """The entries near the end of a JSON Lines file that hold one of the words, newest first."""
-    for line in reversed(_read(path, MAX_TAIL_BYTES, tail=True).splitlines()):
+    for line in reversed(_read(path, MAX_TAIL_BYTES, tail=True).split(b"\n")):
         if any(word in line for word in mentioning):
             yield as_object(line)
+
+
+def entries_since(moment: float, path: str, *mentioning: bytes) -> Iterator[Json]:
+    """As `last_entries`, back to a `timestamp` before `moment`."""
+    first = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment)) + f".{int(moment % 1 * 1000):03}"
+    return itertools.takewhile(
+        lambda it: str(it.get("timestamp", first)) >= first, last_entries(path, *mentioning)
+    )
+
+
+def find(directory: str, pattern: str) -> str:
+    """A path that matches, or an empty one."""
+    import glob
+
+    with suppress(ValueError):
+        for name in glob.iglob(pattern, root_dir=directory):
+            return os.path.join(directory, name)
+    return ""
 
 
 def changed_at(path: str) -> float:
