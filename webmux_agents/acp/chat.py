@@ -183,6 +183,11 @@ class Chat:
         await configuration.set_option(self.session, link, option, value)
         self._chosen(config_id, value)
 
+    async def choose_model(self, model: str, effort: str | None) -> None:
+        chosen = await configuration.set_model(self.session, self._link(), model, effort)
+        for config_id, value in chosen.items():
+            self._chosen(config_id, value)
+
     async def fork(self) -> str:
         """Have the agent copy the conversation, and return the copy's id."""
         link = self._link()

@@ -10,6 +10,23 @@ from webmux_agents.jsontext import Json
 from webmux_agents.session import Session
 
 
+class NotOffered(Exception):
+    """A model or effort that the agent does not have."""
+
+
+async def set_model(session: Session, link: Link, model: str, effort: str | None) -> dict[str, object]:
+    """Set both or neither, and return them by option id."""
+    before = options.by_category(session.values["options"], options.MODEL)
+    chosen = await _select(session, link, options.MODEL, model)
+    try:
+        # Which efforts there are shows only once the model is set.
+        return chosen | (await _select(session, link, options.EFFORT, effort) if effort else {})
+    except NotOffered:
+        if before:
+            await _try_to_set(session, link, before, before["currentValue"])
+        raise
+
+
 async def set_option(session: Session, link: Link, option: Json, value: object) -> None:
     if option.get("_meta") == options.FROM_MODES:
         await link.request("session/set_mode", {"modeId": value})
@@ -33,6 +50,15 @@ async def apply_options(session: Session, link: Link, wanted: Mapping[str, objec
         if problem := await _try_to_set(session, link, option, value):
             text = f"{config_id} was not set to {value}: {problem}"
             add_notice(session, "option-skipped", text, "warning", configId=config_id, value=value)
+
+
+async def _select(session: Session, link: Link, category: str, value: str) -> dict[str, object]:
+    option = options.by_category(session.values["options"], category)
+    if option is None or not options.accepts(option, value):
+        raise NotOffered(f'The agent does not offer "{value[:200]}"')
+    if problem := await _try_to_set(session, link, option, value):
+        raise NotOffered(problem)
+    return {option["id"]: value}
 
 
 async def _try_to_set(session: Session, link: Link, option: Json | None, value: object) -> str | None:

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from webmux_agents.acp import options
-from webmux_agents.acp.connector import AgentError
+from webmux_agents.acp.configuration import NotOffered
 from webmux_agents.acp.prompts import user_message
 from webmux_agents.acp.queue import not_queued
 from webmux_agents.errors import Refusal, bad_request
@@ -58,7 +58,10 @@ def update_queue(host: Host, *, session_id: str, item_id: str, action: Json) -> 
 
 @unary("session/cancel")
 def cancel(host: Host, *, session_id: str) -> Json:
-    host.chats.of(host.sessions.get(session_id)).cancel()
+    session = host.sessions.get(session_id)
+    if (session.values.get("hybrid") or {}).get("side") != "acp":
+        raise Refusal("session/agent-busy", "The session is not on the chat side", reason="wrong_side")
+    host.chats.of(session).cancel()
     return ACCEPTED
 
 
@@ -77,23 +80,14 @@ def model_catalog(host: Host) -> Json:
 async def select_model(
     host: Host, *, session_id: str, provider: str, model: str, reasoning_effort: str | None = None
 ) -> Json:
-    def unavailable(message: str) -> Refusal:
-        return Refusal("session/model-unavailable", message, provider=provider, model=model)
-
     if not provider or not model or reasoning_effort == "":
         raise bad_request("provider, model and reasoningEffort must not be empty")
     session = host.sessions.get(session_id)
-    if provider != session.values["agentPreset"]:
-        raise unavailable(f'The provider of this session is "{session.values["agentPreset"]}"')
-    await host.supervisor.wake(session)
-    for category, value in ((options.MODEL, model), (options.EFFORT, reasoning_effort)):
-        if value is None:
-            continue
-        option = options.by_category(session.values.get("options", []), category)
-        if option is None or not options.accepts(option, value):
-            raise unavailable(f'The agent does not offer "{value[:200]}"')
-        try:
-            await host.chats.of(session).choose_option(option["id"], value)
-        except AgentError as error:
-            raise unavailable(error.message) from error
+    try:
+        if provider != session.values["agentPreset"]:
+            raise NotOffered(f'The provider of this session is "{session.values["agentPreset"]}"')
+        await host.supervisor.wake(session)
+        await host.chats.of(session).choose_model(model, reasoning_effort)
+    except NotOffered as error:
+        raise Refusal("session/model-unavailable", str(error), provider=provider, model=model) from None
     return {"selected": options.selection(session)}
