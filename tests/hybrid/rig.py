@@ -12,6 +12,7 @@ from tests.support.terminals import Follower
 from tests.support.waiting import wait_for
 
 WRAPPER = ["-ic", 'exec -- "$@"', "webmux"]
+BACKGROUND_COMMAND = "sleep 987"
 
 
 class Rig:
@@ -80,6 +81,9 @@ class Rig:
         """The pids of the scripted TUIs or connectors that run."""
         running = self.server.processes()
         return [it["pid"] for it in self.agent.journal("start", side=side) if it["pid"] in running]
+
+    def has_background_command(self):
+        return any(BACKGROUND_COMMAND in command for command in self.server.processes().values())
 
     def requests(self, method=None):
         return [it for it in self.agent.journal("request") if method in (None, it["method"])]
@@ -179,6 +183,14 @@ class Session:
         self.rig.agent.wait_for("prompt", text=f"@wait {release}")
         self.rig.client.wait_for_values(self.id, lambda values: values["status"] == "running")
         return release
+
+    def start_background_command(self):
+        """Needs a session that approves by itself."""
+        self.send(f"@bg {BACKGROUND_COMMAND}")
+        wait_for(self.rig.has_background_command)
+        self.rig.client.wait_for_values(self.id, lambda values: values["status"] == "idle")
+        if self.hybrid["side"] == "acp":
+            self.rig.client.open("job/list", sessionId=self.id).until(lambda item: item["jobs"])
 
     def messages(self):
         """The event log's conversation: ("user" or "agent", text)."""
