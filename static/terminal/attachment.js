@@ -65,6 +65,12 @@ export class Attachment {
     return this.info.value?.controllerId === this.id;
   }
 
+  /** Whether taking control would leave the size as it is. */
+  get fits() {
+    const [info, size] = [this.info.value, this.display.wantedSize()];
+    return info?.cols === size?.cols && info?.rows === size?.rows;
+  }
+
   reopen() {
     this.error.set(null);
     this.stream.reopen();
@@ -86,7 +92,7 @@ export class Attachment {
 
   /** What a terminal sends unasked, such as pointer and focus reports. It takes no control. @param {string} data */
   report(data) {
-    if (this.hasControl && !this.#queue) this.stream.send({ type: "write", data });
+    if (!this.#queue) this.stream.send({ type: "write", data });
   }
 
   /** @param {string} data */

@@ -83,6 +83,10 @@ export function takeOverTextInput(term, isUrgent) {
   /** @param {KeyboardEvent} event */
   function keepTextKeys(event) {
     const isPlain = [...event.key].length === 1 && !event.ctrlKey && !event.altKey && !event.metaKey;
+    if (isPlain && event.repeat && !isComposing(event)) {
+      event.preventDefault(); // For a held letter macOS offers accents, and types nothing.
+      term.input(event.key);
+    }
     if (isPlain || isComposing(event) || ["Dead", "AltGraph"].includes(event.key)) event.stopPropagation();
     else if (composing && !["Shift", "Control", "Alt", "Meta", "CapsLock"].includes(event.key)) settle();
   }

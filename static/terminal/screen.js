@@ -89,11 +89,11 @@ function Chip({ view }) {
 export function Standing({ view }) {
   const { attachment } = view;
   const info = useStore(attachment.info);
-  const size = useStore(view.size);
+  useStore(view.size);
   if (info && info.state !== "running") {
     return html`<span class="badge" role="status">${t("exited", { code: info.exitCode ?? "?" })}</span>`;
   }
-  if (!info || attachment.hasControl || (info.cols === size?.cols && info.rows === size.rows)) return null;
+  if (!info || attachment.hasControl || attachment.fits) return null;
   return html`<div class="terminal-watching row" onMouseDown=${keepFocus}>
     <span class="muted">${t("watching")}</span>
     ${button(t("takeControl"), () => attachment.takeControl())}

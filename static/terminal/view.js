@@ -151,11 +151,12 @@ export class TerminalView {
     term.onRender(() => this.isScrolledBack.set(term.buffer.active.viewportY < term.buffer.active.baseY));
     term.onCursorMove(() => this.#followsCursor && this.#revealCursor());
     viewport.addEventListener("paste", (event) => this.#pasted(event), true);
-    for (const panning of ["pointerdown", "wheel"]) {
-      const leaveCursor = () => {
-        this.#followsCursor = false;
-      };
-      viewport.addEventListener(panning, leaveCursor, { passive: true });
+    const pointed = () => {
+      this.#followsCursor = false;
+      if (!attachment.hasControl && attachment.fits) attachment.takeControl();
+    };
+    for (const type of ["pointerdown", "wheel"]) {
+      viewport.addEventListener(type, pointed, { capture: true, passive: true });
     }
 
     const observer = new ResizeObserver(() => this.#fit());

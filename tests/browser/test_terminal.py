@@ -69,6 +69,39 @@ def test_a_second_device_resizes_nothing_until_it_types(desktop, phone, server, 
     wait_for(lambda: puppet.info()["cols"] == size)
 
 
+def test_a_window_of_the_same_size_takes_control_with_a_click(new_device, server, puppet):
+    TerminalPage(new_device(), server, puppet)
+    puppet.emit("\x1b[?1000h\x1b[?1006hclick me")
+    second = TerminalPage(new_device(), server, puppet)
+    second.see("click me")
+    second.press_cell(2, 0)
+    assert puppet.received("m") == "\x1b[<0;3;1M\x1b[<0;3;1m"
+
+
+def test_a_held_key_repeats(desktop, server, puppet):
+    terminal = TerminalPage(desktop, server, puppet)
+    terminal.input.focus()
+    for _ in range(3):
+        terminal.page.keyboard.down("j")
+    terminal.type(".")
+    assert puppet.received(".") == "jjj."
+
+
+def test_keys_older_than_30_seconds_are_not_sent_after_a_reconnect(desktop, server, puppet):
+    desktop.allow_errors()
+    with Relay(server) as relay:
+        terminal = TerminalPage(desktop, server, puppet, url=relay.url)
+        terminal.type("a")
+        puppet.received("a")
+        relay.cut()
+        terminal.type("stale")
+        terminal.page.evaluate("() => { const now = Date.now; Date.now = () => now() + 31_000 }")
+        relay.restore()
+        expect(terminal.page.get_by_text("was not sent")).to_be_visible()
+        terminal.type("b")
+        assert puppet.received("b") == "ab"
+
+
 @pytest.mark.parametrize("failure", ["cut", "freeze"])
 def test_nothing_is_lost_or_doubled_across_a_dead_link(desktop, server, puppet, failure):
     desktop.allow_errors()

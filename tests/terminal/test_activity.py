@@ -57,9 +57,9 @@ STORIES = {
         ("\x1b]9;weaker\a", "waiting", "question"),
         (warp("permission_replied"), "running", None),
         (warp("permission_request"), "waiting", "permission"),
-        (warp("stop_failure"), "running", "error"),
+        (warp("stop_failure"), "idle", "error"),
         (warp("prompt_submit"), "running", None),
-        (warp("idle_prompt") + warp("unknown"), "running", "done"),
+        (warp("idle_prompt") + warp("unknown"), "idle", "done"),
     ],
     "bells and notifications": [
         ("\x1b]9;4;3\a", "running", None),
@@ -150,7 +150,7 @@ def test_only_a_lasting_title_is_logged(tmp_path):
             "\x1b]0;Agent\a",
             2,
             "\x1b]0;passing\a",
-            *(f"\x1b]0;{mark} Fix it\a" for mark in "◐◑✳⠋" * 4),
+            *(f"\x1b]0;{mark} Fix it | {tmp_path.name}\a" for mark in "◐◑✳⠋" * 4),
         ]:
             await stage.play(step)
         await stage.close()
@@ -163,9 +163,9 @@ def test_only_a_lasting_title_is_logged(tmp_path):
 @pytest.mark.parametrize(
     ("title", "plain"),
     [
-        *[(f"{mark} Fix it", "Fix it") for mark in ("✳", "⠙", "π >", "π ⠋", "π !", "[ ! ]", "[ . ]")],
+        *[(f"{mark} Fix it", "Fix it") for mark in ("✳", "⠙", "π >", "π ⠋", "π !", "[ ! ]", "[ . ]", "OC |")],
         ("π >", ""),
-        *[(title, title) for title in ("me@host: ~/a", "~", "/ - vim", "修 复", "OC | Title")],
+        *[(title, title) for title in ("me@host: ~/a", "~", "/ - vim", "修 复", "Left | Right")],
     ],
 )
 def test_titles_lose_their_spinners(title, plain):
@@ -175,9 +175,11 @@ def test_titles_lose_their_spinners(title, plain):
 def test_signals_reach_the_wire_but_their_messages_do_not(puppet, client):
     follower = puppet.follow()
     sequence = report("state=blocked:kind=question:msg=c2VjcmV0")
-    puppet.emit(f"{sequence}\x1b]2;✳ A title\a")
+    puppet.emit("\x1b]2;✳ A title\a")
+    client.wait_for_values(puppet.session_id, lambda values: values["title"] == "A title")
+    puppet.emit(sequence)
     follower.see(sequence)
-    values = client.wait_for_values(puppet.session_id, lambda values: values["title"] == "A title")
+    values = client.wait_for_values(puppet.session_id, lambda values: values.get("attention"))
     assert (values["status"], values["attention"]["kind"], values["attention"]["source"]) == (
         "waiting",
         "question",

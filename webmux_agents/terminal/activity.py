@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable
+from os.path import basename
 
 from webmux_agents import attention
 from webmux_agents.jsontext import Json
@@ -30,8 +31,8 @@ _WARP_ATTENTION: dict[str, attention.Kind | None] = {
     "session_start": None,
 }
 _PROMPT = r"(?i)(?:[\[(]y(?:es)?/no?\b[^\])]*[\])]|pass(?:word|phrase)[^:]*:|press (?:enter|any key).*)\W*$"
-# Spinners and state marks are single symbols, or a Greek letter as a logo, in front of the words.
-_DECORATION = r"[\u2800-\u28ff]|^(?:(?:[^\w\s~/]|[\u03b1-\u03c9]|\[ . \])(?:\s+|$))+"
+# In front of the words: spinners and state marks, or a logo, which is a Greek letter or two capitals.
+_DECORATION = r"[\u2800-\u28ff]|^(?:(?:[^\w\s~/]|[\u03b1-\u03c9]|\[ . \]|[A-Z]{2} \|)(?:\s+|$))+"
 
 
 def plain_title(title: str) -> str:
@@ -125,8 +126,8 @@ class Activity:
             return "idle" if self._terminal.close_reason == "switched-to-chat" else "exited"
         if self._report:
             return _REPORT_STATUS.get(self._report.state, "idle")
-        if self._attention and self._attention["kind"] in ("question", "permission"):
-            return "waiting"
+        if self._attention and self._attention["source"] == "agent":
+            return "waiting" if self._attention["kind"] in ("question", "permission") else "idle"
         return self._status_by_output
 
     def _changed(self) -> None:
@@ -139,10 +140,12 @@ class Activity:
             self._session.set_state(status=self._status(), attention=self._attention)
 
     def _publish_title(self) -> None:
-        # An agent's bare name says less than any title that the conversation has had.
-        agent_title = (self._session.values.get("launch") or {}).get("agentTitle")
-        if self._is_main() and self._title != agent_title:
-            self._session.set_title(self._title, "provider")
+        if not self._is_main() or self._status() == "waiting":  # The title is a call for the user then.
+            return
+        # The page shows the agent and the directory anyway, and they must not replace a conversation's title.
+        known = ((self._session.values.get("launch") or {}).get("agentTitle"), basename(self._session.cwd))
+        parts = [part for part in self._title.split(" | ") if part not in known]
+        self._session.set_title(" | ".join(parts), "provider")
 
     def _is_main(self) -> bool:
         return bool(self._session.values["mainTerminal"] == self._terminal.id)
