@@ -171,5 +171,5 @@ def test_no_terminal_is_listed_after_a_restart(server, client, signal_number):
     ]
     client.call("terminal/create", agentId=session_id, id="extra", cols=80, rows=24)
     values = server.restart(signal_number).values(session_id)
-    assert (values["terminals"], values["attention"]) == ([], None)
+    assert (values["terminals"], values.get("attention")) == ([], None)
     assert values["status"] not in ("running", "waiting")

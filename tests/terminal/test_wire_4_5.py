@@ -122,7 +122,7 @@ def test_4_5_the_last_output_and_a_state_frame_come_before_the_end(run, ending, 
 
 
 def test_4_5_a_follower_2_mib_behind_is_dropped_and_recovers_by_reconnecting(run, server):
-    program = run("read; head -c 12000000 /dev/zero | tr '\\0' '\\r'; echo finished; touch done; read")
+    program = run("read; seq -f %060g 200000; echo finished; touch done; read")
     socket = server.client().socket(max_queue=1)
     args = {**program.address, "attachmentId": "slow"}
     socket.send(

@@ -93,7 +93,7 @@ class Activity:
 
     def _signalled(self, signal: Signal) -> None:
         if isinstance(signal, Title):
-            if (title := plain_title(signal.text)) != self._title:
+            if (title := plain_title(self._terminal.tidy_title(signal.text))) != self._title:
                 self._title = title
                 self._schedule(self._publish_title, TITLE_SECONDS)
             return

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from signal import SIGKILL
 from typing import Literal
@@ -45,6 +45,8 @@ class Terminal:
         # `name` is the wire's `title`, which users choose; `title` is what the program calls itself.
         self.name = os.path.basename(argv[0])
         self.title = ""
+        # Set by whoever knows the program: takes out of its title what is not meant for people.
+        self.tidy_title: Callable[[str], str] = str
         self.state: Literal["running", "exited", "failed"] = "running"
         self.exit_code: int | None = None
         self.report: Report | None = None
