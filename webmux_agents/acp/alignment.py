@@ -4,14 +4,16 @@ Both are cut into exchanges: a user message or a compaction, with all that the a
 They are compared by their text without white space, because agents give replayed messages new ids.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Literal
+
+from webmux_agents.jsontext import Json
 
 # Where "continue" repeats and some of them failed, a history can be read in several ways.
 MAX_READINGS = 8
-# How many exchanges from before a compaction an agent may keep beside its summary.
-MAX_KEPT = 32
+# How many messages and calls from before a compaction an agent may keep beside its summary.
+MAX_KEPT = 256
 # A message is recognised by its start, as its end may have been cut off.
 PROBE = 2000
 
@@ -56,73 +58,104 @@ class Logged(Exchange):
         if self.kind != "user":
             return True
         # Agents write attachments into the text, and may store a command as the prompt it stands for.
-        if replayed.text == self.text or (self.has_attachments and replayed.text.startswith(self.text)):
+        if replayed.text == self.text or (self.has_attachments and self.text in replayed.text):
             return not (self.complete and self.reply and replayed.reply) or self.agrees_with(replayed)
         return self.text.startswith("/") and self.agrees_with(replayed)
 
-    def is_surely(self, replayed: Exchange) -> bool:
-        return self.kind == "user" and self.is_replayed_as(replayed) and self.agrees_with(replayed)
+
+@dataclass
+class Replayed(Exchange):
+    # The user's ACP content, and the agent's updates.
+    prompt: list[Json] = field(default_factory=list)
+    updates: list[Json] = field(default_factory=list)
+    # For each piece, where it starts among the updates.
+    piece_starts: list[int] = field(default_factory=list)
+
+    def followed_by(self, other: "Replayed", first_piece: int) -> "Replayed":
+        """This exchange with, in place of its own pieces, those of `other` from `first_piece` on."""
+        head = self.updates[: self.piece_starts[0]] if self.pieces else self.updates
+        starts = other.piece_starts[first_piece:]
+        return replace(
+            self,
+            pieces=other.pieces[first_piece:],
+            updates=head + (other.updates[starts[0] :] if starts else []),
+            piece_starts=[len(head) + start - starts[0] for start in starts],
+        )
 
 
 @dataclass(frozen=True)
 class Alignment:
-    # The replayed exchanges that the log lacks, by index.
-    new: Sequence[int]
-    # The index of a replayed exchange whose end the log lacks, and that of the first missing piece.
-    continued: tuple[int, int] | None = None
+    # What the log lacks. The first may be the end of an exchange that it has.
+    new: list[Replayed]
     # The seq of the first logged exchange that the conversation no longer has.
     rewound_from: int | None = None
+    # How many replayed exchanges the log has.
+    known: int = 0
 
 
-def align(log: Sequence[Logged], replay: Sequence[Exchange]) -> Alignment:
+def align(log: list[Logged], replay: list[Replayed]) -> Alignment:
     if not replay:
-        return Alignment(())  # An agent that replays nothing says nothing about a rewind.
+        return Alignment([])  # An agent that replays nothing says nothing about a rewind.
     if replay[0].kind == "compaction":
         return _align_after_summary(log, replay)
-    aligned = _walk(log, 0, replay, range(len(replay)))
-    if aligned.rewound_from is not None:
+    aligned = _walk(log, replay)
+    if aligned.rewound_from is not None and not aligned.known:
         # An agent may also leave out the start of a long history without saying so.
         first = next((exchange for exchange in replay if exchange.kind == "user"), replay[0])
-        start = next((index for index, logged in enumerate(log) if logged.is_surely(first)), 0)
-        if start and log[start].start_seq > aligned.rewound_from and len(aligned.new) == len(replay):
-            return _walk(log, start, replay, range(len(replay)))
+        for start, logged in enumerate(log):
+            if logged.is_replayed_as(first) and logged.agrees_with(first):
+                return _walk(log[start:], replay)
     return aligned
 
 
-def _align_after_summary(log: Sequence[Logged], replay: Sequence[Exchange]) -> Alignment:
+def _align_after_summary(log: list[Logged], replay: list[Replayed]) -> Alignment:
     """The summary stands for all before it, which stays in the log."""
     last = max((index for index, logged in enumerate(log) if logged.kind == "compaction"), default=None)
     if last is not None:
-        indices = [0, *range(_after_kept(log[:last], replay), len(replay))]
-        aligned = _walk(log, last, replay, indices)
+        aligned = _walk(log[last:], _without_kept(log[:last], replay))
         logged, replayed = log[last].text, replay[0].text
-        same_summary = logged and replayed and (logged in replayed or replayed in logged)
-        has_more_in_common = len(aligned.new) < len(indices) - 1
-        if same_summary or has_more_in_common or (not logged and aligned.rewound_from is None):
+        if logged and replayed and (logged in replayed or replayed in logged):
             return aligned
-    return Alignment([0, *range(_after_kept(log, replay), len(replay))])
+        if aligned.rewound_from is None and (aligned.known > 1 or not logged):
+            return aligned
+    return Alignment(_without_kept(log, replay))
 
 
-def _after_kept(earlier: Sequence[Logged], replay: Sequence[Exchange]) -> int:
-    """The first index past the summary and the older exchanges that the agent kept."""
-    index = 1
-    while index < len(replay) and any(logged.is_surely(replay[index]) for logged in earlier[-MAX_KEPT:]):
-        index += 1
-    return index
+def _without_kept(earlier: list[Logged], replay: list[Replayed]) -> list[Replayed]:
+    """An agent may keep the last messages before a compaction, and replay them behind the summary."""
+    before = [item for exchange in earlier[-MAX_KEPT:] for item, _ in _items(exchange)][-MAX_KEPT:]
+    after = [
+        (item, index, piece)
+        for index, exchange in enumerate(replay[:MAX_KEPT])
+        for item, piece in _items(exchange)
+    ]
+    items = [item for item, _, _ in after]
+    for count in range(min(len(before), len(after)), 0, -1):
+        if before[-count:] == items[:count]:
+            _, index, piece = after[count - 1]
+            return [replay[0].followed_by(replay[index], piece), *replay[index + 1 :]]
+    return replay
 
 
-def _walk(log: Sequence[Logged], start: int, replay: Sequence[Exchange], indices: Sequence[int]) -> Alignment:
+def _items(exchange: Exchange) -> Iterator[tuple[object, int]]:
+    """Its user message and its pieces, each with the index of the piece that comes next."""
+    if exchange.kind == "user" and not exchange.text.startswith("/"):
+        yield ("user", exchange.text), 0
+    for index, piece in enumerate(exchange.pieces):
+        yield piece, index + 1
+
+
+def _walk(log: list[Logged], replay: list[Replayed]) -> Alignment:
     next_stored = [len(log)] * (len(log) + 1)
     for index in reversed(range(len(log))):
         next_stored[index] = index if log[index].stored else next_stored[index + 1]
 
     # Each reading is the index of the next logged exchange.
-    readings = [start]
+    readings = [0]
     known = 0
     # The replayed pieces that belong to the logged exchange that matched last.
     pieces: list[str | None] = []
-    for position, index in enumerate(indices):
-        exchange = replay[index]
+    for index, exchange in enumerate(replay):
         matches = {found for at in readings for found in _matches(log, at, next_stored[at], exchange)}
         if matches:
             readings, pieces = [found + 1 for found in sorted(matches)[-MAX_READINGS:]], exchange.pieces
@@ -132,17 +165,16 @@ def _walk(log: Sequence[Logged], start: int, replay: Sequence[Exchange], indices
             break
         else:
             continue
-        known = position + 1
+        known = index + 1
 
-    rewound = next_stored[readings[-1]]
-    continued = None
+    rewound, new = next_stored[readings[-1]], replay[known:]
     if known and (missing := _missing_at_end(log[readings[-1] - 1 : rewound], pieces)):
-        last = indices[known - 1]
-        continued = last, max(0, len(replay[last].pieces) - missing)
-    return Alignment(indices[known:], continued, log[rewound].start_seq if rewound < len(log) else None)
+        last = replay[known - 1]
+        new.insert(0, Replayed("lead").followed_by(last, max(0, len(last.pieces) - missing)))
+    return Alignment(new, log[rewound].start_seq if rewound < len(log) else None, known)
 
 
-def _matches(log: Sequence[Logged], start: int, next_stored: int, replayed: Exchange) -> Iterator[int]:
+def _matches(log: list[Logged], start: int, next_stored: int, replayed: Exchange) -> Iterator[int]:
     """The first match among the exchanges that the agent may lack, and the stored one that follows them."""
     for index in range(start, next_stored):
         if log[index].is_replayed_as(replayed):
@@ -158,7 +190,7 @@ def _is_part_of(logged: Logged, pieces: list[str | None], replayed: Exchange) ->
     return logged.complete and bool(replayed.reply) and logged.reply.startswith(so_far + replayed.reply)
 
 
-def _missing_at_end(logged: Sequence[Logged], pieces: list[str | None]) -> int:
+def _missing_at_end(logged: list[Logged], pieces: list[str | None]) -> int:
     """How many pieces follow the last one that the log has."""
     text = "".join(exchange.reply for exchange in logged)
     calls = sum(exchange.pieces.count(None) for exchange in logged)

@@ -3,9 +3,8 @@
 import re
 import uuid
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
-from webmux_agents.acp.alignment import Exchange, Logged, normalise
+from webmux_agents.acp.alignment import Logged, Replayed, normalise
 from webmux_agents.acp.content import plain_text, to_block
 from webmux_agents.acp.dialect import Dialect
 from webmux_agents.acp.timeline import CHUNK_TYPES, COMPACTION_UPDATES, TOOL_UPDATES
@@ -14,15 +13,6 @@ from webmux_agents.projections import message_text
 
 # The types of the events that `logged_exchanges` reads.
 CONVERSATION_EVENTS = ("turn/start", "turn/end", "user/message", "assistant/message", "webmux/compaction")
-
-
-@dataclass
-class Replayed(Exchange):
-    # The user's ACP content, and the agent's updates.
-    prompt: list[Json] = field(default_factory=list)
-    updates: list[Json] = field(default_factory=list)
-    # For each piece, where it starts among the updates.
-    piece_starts: list[int] = field(default_factory=list)
 
 
 class Replay:

@@ -5,10 +5,10 @@ import json
 import uuid
 from collections.abc import Iterable, Iterator
 
-from webmux_agents.acp.alignment import Alignment, align
+from webmux_agents.acp.alignment import Alignment, Replayed, align
 from webmux_agents.acp.content import KeepImage, to_message_block
 from webmux_agents.acp.dialect import Dialect
-from webmux_agents.acp.exchanges import CONVERSATION_EVENTS, Replayed, logged_exchanges
+from webmux_agents.acp.exchanges import CONVERSATION_EVENTS, logged_exchanges
 from webmux_agents.acp.outcomes import COMPLETED, INTERRUPTED
 from webmux_agents.acp.prompts import user_message
 from webmux_agents.acp.timeline import Timeline
@@ -34,13 +34,9 @@ async def catch_up(
     aligned = await asyncio.to_thread(_align, session, timeline.dialect, replay)
     if aligned.rewound_from is not None:
         await session.replace_range(aligned.rewound_from, session.cursor, REWOUND)
-    additions = [(replay[index].prompt, replay[index].updates) for index in aligned.new]
-    if aligned.continued:
-        index, piece = aligned.continued
-        additions.insert(0, ([], replay[index].updates[replay[index].piece_starts[piece] :]))
     timeline.replaying = True
     try:
-        async for _ in in_slices(_log_turns(timeline, additions, keep_image)):
+        async for _ in in_slices(_log_turns(timeline, aligned.new, keep_image)):
             pass
     finally:
         if timeline.in_turn:
@@ -49,16 +45,14 @@ async def catch_up(
         timeline.replaying = False
 
 
-def _log_turns(
-    timeline: Timeline, turns: list[tuple[list[Json], list[Json]]], keep_image: KeepImage
-) -> Iterator[None]:
+def _log_turns(timeline: Timeline, exchanges: list[Replayed], keep_image: KeepImage) -> Iterator[None]:
     """Yields wherever other work may come in between."""
-    for prompt, updates in turns:
+    for exchange in exchanges:
         timeline.start_turn()
-        if prompt:
-            content = [to_message_block(part, keep_image) for part in prompt]
+        if exchange.prompt:
+            content = [to_message_block(part, keep_image) for part in exchange.prompt]
             timeline.user_message(user_message(content, str(uuid.uuid4())))
-        for update in updates:
+        for update in exchange.updates:
             yield
             timeline.update(update)
         timeline.end_turn(COMPLETED)

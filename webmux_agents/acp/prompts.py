@@ -93,7 +93,7 @@ async def to_prompt(message: Json, media: Media, link: Link) -> Prompt:
         if content is None:
             prompt.by_path.append(block["attachment"].get("name", path.name))
         attached.append(content or {"type": "text", "text": f"\n[Attached file: {path}]"})
-    # Text first: agents look for a command there, and the alignment for the start of the message.
+    # Text first: that is where agents look for a command.
     prompt.content.extend(attached)
     return prompt
 
