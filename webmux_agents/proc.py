@@ -207,12 +207,11 @@ _census = _Census()
 
 async def wait_until_gone(processes: Collection[Process], seconds: float) -> bool:
     loop = asyncio.get_running_loop()
-    deadline, pause = loop.time() + seconds, 0.002
+    started = loop.time()
     while processes := [process for process in processes if process.is_alive()]:
-        if loop.time() >= deadline:
+        if (waited := loop.time() - started) >= seconds:
             return False
-        await asyncio.sleep(pause)
-        pause = min(pause * 1.3, 0.05)
+        await asyncio.sleep(min(0.002 + waited / 100, 0.05))
     return True
 
 

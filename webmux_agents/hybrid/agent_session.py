@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from webmux_agents.errors import Refusal
 from webmux_agents.hybrid.chat_side import ChatSide
-from webmux_agents.hybrid.conversation import Conversation, not_eligible
+from webmux_agents.hybrid.conversation import Conversation, lasting, not_eligible
 from webmux_agents.hybrid.machine import Choice, Route, Side
 from webmux_agents.hybrid.passage import Passage, Wish
 from webmux_agents.hybrid.records import Record, State
@@ -154,6 +154,7 @@ class AgentSession:
         record, values, run = self.record, self._session.values, self.terminal_side.run
         if record.state == "active":
             is_in_turn = self._session.running or (run and run.sighting.in_turn)
+            record.prompted |= bool(is_in_turn)
             record.activity = "switching" if self._passage else "turn" if is_in_turn else "idle"
         record.options = values.get("chosenOptions") or {}
         record.permission_mode = values["permissions"]["currentValue"]
@@ -234,7 +235,7 @@ class AgentSession:
             await asyncio.gather(self._stop_sides(), *extra_shells)
         finally:
             self.record.state, self._error = state, cause.as_json() if cause else None
-            self.conversation.notices, self._ending = [], None
+            self.conversation.notices, self._ending = lasting(self.conversation.notices), None
             self._session.set_state(status="exited")
             if state == "closed":
                 self._session.set_state(attention=None)

@@ -38,6 +38,11 @@ def occupied_externally() -> Refusal:
     return Refusal("hybrid/occupied-external", "Another agent client is using this conversation")
 
 
+def lasting(notices: list[Json]) -> list[Json]:
+    """The notices that outlive the processes: a returned queue may not have reached its device yet."""
+    return [notice for notice in notices if notice["code"] == "queue_returned"]
+
+
 def is_among(conversation_id: str | None, listing: list[Json]) -> bool:
     return any(item["agentSessionId"] == conversation_id for item in listing)
 

@@ -108,7 +108,8 @@ class Passage:
             self._record.stored |= stored
         self._terminal.size = self._wish.size or self._terminal.size
         self._terminal.lock_input(True)
-        conversation.notices = []
+        if self._origin:
+            conversation.notices = []
 
     async def _lease(self) -> Spare:
         spare = self._conversation.spare(self._launch, urgent=True, waking=self._is_waking())
@@ -132,15 +133,12 @@ class Passage:
             if self._target == "acp":
                 raise
             # The terminal must work without a connector, and is where users log in.
-            expected = expected or self._conversation.unsynced or self._has_turns()
+            expected = expected or self._record.prompted
         if listing is None:
             return wanted, expected
         if expected and not is_among(wanted, listing):
             raise self._conversation.missing(listing)
         return wanted, is_among(wanted, listing)
-
-    def _has_turns(self) -> bool:
-        return bool(self._conversation.session.values["turnBoundary"]["lastTurn"])
 
     def _require_confirmation(self) -> None:
         conversation, run = self._conversation, self._terminal.run
@@ -204,6 +202,7 @@ class Passage:
         # A first start has nothing to go back to, and its failure shows in the session.
         if run and not is_first:
             await run.ready()
+            await run.restrict()
             if run.has_exited:
                 raise await run.last_words()
         return dropped

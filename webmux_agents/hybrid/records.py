@@ -41,6 +41,7 @@ class Record:
     activity: str = "idle"
     agent_session_id: str | None = None
     stored: bool = False  # The agent is known to have saved that conversation.
+    prompted: bool = False  # It has had a turn, which counts as saved where the agent cannot be asked.
     replaced_ids: list[str] = field(default_factory=list)
     options: Json = field(default_factory=dict)
     permission_mode: str = "ask"
@@ -49,6 +50,7 @@ class Record:
     updated_at: int = field(default_factory=now_ms)
 
     def adopt(self, conversation_id: str | None, *, stored: bool) -> None:
+        self.prompted &= self.agent_session_id == conversation_id
         if self.agent_session_id and self.agent_session_id != conversation_id:
             self.replaced_ids = [*self.replaced_ids, self.agent_session_id][-KEPT_REPLACED_IDS:]
         self.agent_session_id, self.stored = conversation_id, stored
@@ -59,8 +61,10 @@ _KEYS = {it.name: re.sub("_(.)", lambda match: match[1].upper(), it.name) for it
 
 def _parse_record(number: int, stored: Json) -> Record:
     try:
-        record = Record(**{name: stored[key] for name, key in _KEYS.items()})
+        record = Record(**{name: stored[key] for name, key in _KEYS.items() if key in stored})
         checked_command(record.argv)
+    except TypeError:
+        raise ValueError(f"record {number} is incomplete") from None
     except Refusal as refusal:
         raise ValueError(f"record {number}: {refusal.message}") from None
     texts = (record.id, record.name, record.config_id, record.cwd, record.agent_session_id or "")

@@ -4,6 +4,7 @@ import asyncio
 
 from webmux_agents import proc
 from webmux_agents.errors import Refusal
+from webmux_agents.hybrid.conversation import lasting
 from webmux_agents.hybrid.records import Record
 from webmux_agents.hybrid.services import Services
 from webmux_agents.session import Session
@@ -43,7 +44,7 @@ def _interrupt(services: Services, session: Session) -> None:
             **dict.fromkeys(("from", "to", "phase")),
             **dict.fromkeys(("dormant", "canSwitch", "warm"), False),
             "reason": "inactive",
-            "notices": [],
+            "notices": lasting(published["notices"]),
             "error": Refusal("hybrid/server-restarted", "The server was restarted").as_json(),
         }
         session.set_state(hybrid=published, mainTerminal=None, status="exited", attention=None)

@@ -273,13 +273,13 @@ class Supervisor:
         return child
 
     def _agent(self, session: Session) -> AgentSession:
+        if session.id in self._changing:
+            raise Refusal("hybrid/switching", "The session is being started or removed")
         runner = self._runners.get(session.id)
         if isinstance(runner, AgentSession):
             return runner
         if runner or not session.values.get("hybrid"):
             raise not_eligible("unknown_agent")
-        if session.id in self._changing:
-            raise Refusal("hybrid/switching", "The session is being removed or restarted")
         record = self._services.records.by_id.get(session.id) or recovery.rebuild_record(
             self._services, session
         )
@@ -287,6 +287,8 @@ class Supervisor:
         return runner
 
     def _chatting(self, session: Session) -> AgentSession:
+        if session.id in self._changing:
+            raise Refusal("session/agent-busy", "The session is being started or removed", reason="switching")
         if not session.values.get("hybrid"):
             raise Refusal(
                 "session/agent-busy", "The session is a terminal and has no chat", reason="wrong_side"

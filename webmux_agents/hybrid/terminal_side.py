@@ -67,7 +67,7 @@ class TerminalSide:
             marker=marker,
             end_signal=profile.end_signal,
         )
-        terminal.input_locked = True
+        terminal.input_locked, terminal.tidy_title = True, profile.tidy_title
         self._services.records.set_root(record.id, terminal.process)
         resumed_id = record.agent_session_id if record.stored else None
         observer = profile.observer(launch, terminal.process, terminal.tty_name, resumed_id)

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from webmux_agents.errors import Refusal
@@ -30,13 +30,13 @@ class TuiRun:
         self.started_at = started_at
         self.sighting = Sighting()
         self.has_worked = False
-        # Called with the sighting before, and whether the user has typed since then.
+        # Called with the sighting before, and whether the TUI has since signalled in answer to keys.
         self.on_sighting: Listeners[[Sighting, bool]] = Listeners()
         self._profile = profile
         self._looking = asyncio.Lock()
         self._due = asyncio.Event()
         self._heard = asyncio.Event()
-        self._has_typed = False
+        self._has_had_input = self._has_reacted = self._has_just_reacted = False
         self._typed_at = -math.inf  # Reset once the TUI has reacted.
         self._tasks = Tasks()
         self._time = asyncio.get_running_loop().time
@@ -50,21 +50,36 @@ class TuiRun:
     def has_exited(self) -> bool:
         return self.terminal.state != "running"
 
+    @property
+    def may_have_worked(self) -> bool:
+        """A turn can be too short to be seen, and some TUIs report none."""
+        return self.has_worked or self._has_reacted or self.sighting.in_turn is None
+
     async def look(self) -> Sighting:
         async with self._looking:
-            typed, self._has_typed = self._has_typed, False
+            has_reacted, self._has_just_reacted = self._has_just_reacted, False
             sighting = await asyncio.to_thread(self.observer.look)
             if not is_conversation_id(sighting.conversation_id or ""):
                 sighting = sighting._replace(conversation_id=None)
             if not self.has_exited:
                 before, self.sighting = self.sighting, sighting
                 self.has_worked |= bool(sighting.in_turn)
-                self.on_sighting.emit(before, typed)
+                self.on_sighting.emit(before, has_reacted)
         return self.sighting
 
     async def ready(self) -> None:
         """Returns once the TUI takes input, or has exited."""
         await asyncio.wait([self._becoming_ready])
+
+    async def restrict(self) -> None:
+        """Type what restricts the agent as the chat did, where no flag can."""
+        if keys := await asyncio.to_thread(self.observer.opening_keys):
+            if not self._has_spoken(self.sighting) and not await self._wait_until(
+                self._has_spoken, READY_SECONDS
+            ):
+                message = f"{self._profile.title} did not become ready, so its mode could not be set"
+                raise Refusal("agent/start-failed", message)
+            await self._press(keys)
 
     async def interrupt(self, seconds: float) -> bool:
         """End the turn, if there is one. False if it outlasts `seconds`."""
@@ -75,10 +90,7 @@ class TuiRun:
         while not self._is_idle(await self.look()):
             if self._time() >= deadline:
                 return False
-            for number, key in enumerate(self._profile.interrupt_keys):
-                if number:
-                    await asyncio.sleep(self._profile.interrupt_gap)
-                self.terminal.send_keys(key)
+            await self._press(self._profile.interrupt_keys)
             if await self._wait_until(
                 self._is_idle, min(self._profile.interrupt_repeat, deadline - self._time())
             ):
@@ -98,17 +110,27 @@ class TuiRun:
     async def stop_looking(self) -> None:
         await self._tasks.close()
 
+    async def _press(self, keys: Sequence[str]) -> None:
+        for number, key in enumerate(keys):
+            if number:
+                await asyncio.sleep(self._profile.interrupt_gap)
+            self.terminal.send_keys(key)
+
+    def _has_spoken(self, sighting: Sighting) -> bool:
+        return self.has_exited or sighting.in_turn is not None
+
     def _is_idle(self, sighting: Sighting) -> bool:
         return self.has_exited or not sighting.in_turn
 
     def _hear(self, heard: Signal) -> None:
         if self.observer.hear(heard):
+            self._has_just_reacted = self._has_reacted = self._has_had_input
             self._typed_at = -math.inf
             self._due.set()
             self._heard.set()
 
     def _typed(self) -> None:
-        self._has_typed, self._typed_at = True, self._time()
+        self._has_had_input, self._typed_at = True, self._time()
         self._due.set()
 
     async def _keep_looking(self) -> None:
@@ -139,11 +161,8 @@ class TuiRun:
         return False
 
     async def _become_ready(self) -> None:
-        def has_spoken(sighting: Sighting) -> bool:
-            return self.has_exited or sighting.in_turn is not None
-
         deadline, drawn = self._time() + READY_SECONDS, ""
-        while self._time() < deadline and not await self._wait_until(has_spoken, STILL_SECONDS):
+        while self._time() < deadline and not await self._wait_until(self._has_spoken, STILL_SECONDS):
             before, drawn = drawn, await self.terminal.screen_text()
             if drawn and drawn == before:
                 return
