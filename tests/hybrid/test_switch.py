@@ -3,6 +3,7 @@
 import pytest
 
 from tests.hybrid.rig import exchanges
+from tests.support.scripted import BIN
 from tests.support.waiting import wait_for
 
 
@@ -296,3 +297,17 @@ def test_an_old_connector_gives_a_notice_and_no_refusal(rig):
     assert "0.50.0" in session.notice("old_version")["text"]
     session.switch("tui")
     wait_for(lambda: session.notice("old_version") is None)
+
+
+def test_a_restriction_that_the_chat_cannot_enforce_needs_one_confirmation_that_names_it(rig):
+    folder = rig.folder_with()
+    for name, program in (("codex", "claude"), ("codex-acp", "claude-agent-acp")):
+        (folder / name).symlink_to(BIN / program)
+    config = rig.save(["codex", "--oss"], PATH=f"{folder}:{rig.server.env['PATH']}")
+    refusal = rig.client.refusal("session/create", agentPreset=config)
+    assert (refusal.code, refusal.details["flags"]) == ("hybrid/confirmation-required", ["--oss"])
+    assert "--oss" in refusal.message
+    assert rig.agent.journal("open") == []
+    session = rig.start("acp", config, confirm=refusal.details["confirm"])
+    session.call("session/close")
+    session.call("hybrid/resume", side="acp")
