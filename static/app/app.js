@@ -7,7 +7,7 @@ import { useStore } from "../core/store.js";
 import { Home } from "../home/home.js";
 import { Sidebar, sidebarOpen } from "../home/sidebar.js";
 import { SessionPage } from "../session/page.js";
-import { Button, Empty, Icon, Spinner } from "../ui/controls.js";
+import { Button, common, Empty, Icon, Spinner } from "../ui/controls.js";
 import { Dialogs } from "../ui/dialog.js";
 import { lazy } from "../ui/lazy.js";
 import { Toasts } from "../ui/toast.js";
@@ -22,7 +22,7 @@ const t = strings({
     "页面会持续重试。如使用反向代理，需允许 WebSocket 连接。",
   ],
   updated: ["webmux was updated.", "webmux 已更新。"],
-  reload: ["Reload", "重新加载"],
+
   skip: ["Skip to content", "跳到主要内容"],
 });
 
@@ -48,7 +48,7 @@ function LinkBanner() {
     shown = banner(
       "info",
       t("updated"),
-      html`<${Button} small onClick=${() => location.reload()}>${t("reload")}<//>`,
+      html`<${Button} small onClick=${() => location.reload()}>${common("reload")}<//>`,
     );
   }
   return html`<div role="status">${shown}</div>`;

@@ -31,7 +31,8 @@ addErrorStrings({
   "workspace/not-found": ["That workspace no longer exists.", "该工作区已不存在。"],
   "hybrid/switching": ["A switch is under way.", "正在切换，请稍候。"],
   "hybrid/wrong-side": ["The session has changed in the meantime.", "会话状态已经改变。"],
-  "hybrid/switch-failed": withCause("切换失败"),
+  "hybrid/switch-failed": ["{message}", "切换失败。{cause}"],
+  "hybrid/server-restarted": ["The server was restarted.", "服务器已重启。"],
   "hybrid/directory-missing": ["The directory {cwd} no longer exists.", "目录 {cwd} 已不存在。"],
   "hybrid/connector-missing": ["{title} ({executable}) is not installed", "未安装 {title}（{executable}）"],
   "hybrid/occupied-external": [

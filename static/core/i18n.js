@@ -40,11 +40,13 @@ const errorStrings = {
 /** By error code. The error's details are parameters, and so is the server's own `{message}`. @param {Record<string, Translations>} table */
 export const addErrorStrings = (table) => void Object.assign(errorStrings, table);
 
-/** An error, or its `{code, message, details}`, in the user's language. @param {any} error */
+/** An error, or its `{code, message, details}`, in the user's language. @param {any} error @returns {string} */
 export function describeError(error) {
   const message = String(error?.message ?? error);
   const known = errorStrings[`${error?.code}:${error?.details?.reason}`] ?? errorStrings[error?.code];
-  return known ? translate(known, { ...error.details, message }) : message;
+  if (!known) return message;
+  const cause = error.details?.cause;
+  return translate(known, { ...error.details, message, cause: cause && describeError(cause) });
 }
 
 /** @param {number} bytes */

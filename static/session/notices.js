@@ -19,12 +19,6 @@ export function InstallHint({ connector: { installCommand, docsUrl } }) {
   </div>`;
 }
 
-/** A failed switch wraps the error that says what happened. @param {any} error */
-export function describeFailure(error) {
-  const cause = { code: error.details?.cause, message: error.message, details: error.details };
-  return describeError(cause.code === "hybrid/occupied-external" ? cause : error);
-}
-
 /** @param {{sessionId: string, hybrid: Record<string, any>}} props */
 export function Notices({ sessionId, hybrid }) {
   const hidden = useStore(dismissed);
@@ -52,7 +46,7 @@ export function Notices({ sessionId, hybrid }) {
   };
   if (state !== "active") return null;
   return html`<div class="session-notices">
-    ${error && notice("error", { kind: "error" }, describeFailure(error))}
+    ${error && notice("error", { kind: "error" }, describeError(error))}
     ${
       connector &&
       hybrid.reason === "connector_missing" &&
@@ -72,7 +66,7 @@ export function ResumeBar({ sessionId, hybrid: { state, error } }) {
   return html`<div class="resume-bar" role="status">
     <div>
       <strong>${t(state === "closed" ? "closed" : "interrupted")}</strong>
-      ${error && html`<p class="hint" tabindex="0">${describeFailure(error)}</p>`}
+      ${error && html`<p class="hint" tabindex="0">${describeError(error)}</p>`}
     </div>
     <${ResumeButtons} sessionId=${sessionId} />
   </div>`;

@@ -3,7 +3,7 @@ import { isRecoverable } from "../app/status.js";
 import { isTouch, isWide } from "../core/device.js";
 import { askedHere, panelOf } from "../core/panes.js";
 import { classes, html, useEffect, useRef } from "../core/preact.js";
-import { useCall } from "../core/server.js";
+import { link, useCall } from "../core/server.js";
 import { mergeProjections, useProjection, useSession } from "../core/sessions.js";
 import { useStore } from "../core/store.js";
 import { Empty } from "../ui/controls.js";
@@ -88,10 +88,11 @@ export function SessionPage({ sessionId }) {
   const session = useSession(sessionId);
   const panel = useStore(panelOf(sessionId));
   const wide = useStore(isWide);
+  const isOnline = useStore(link) === "online";
   const mode = useProjection(sessionId, "launch")?.mode;
   const isOnTerminalSide = useProjection(sessionId, "hybrid")?.side === "tui";
   useAllProjections(sessionId);
-  useBothPanesLoaded(mode === "hybrid");
+  useBothPanesLoaded(isOnline && mode === "hybrid");
   useEffect(() => {
     // The terminal side has the shells as its own tabs.
     if (isOnTerminalSide && panel?.name === "shells") panelOf(sessionId).set(null);

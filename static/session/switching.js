@@ -125,9 +125,11 @@ export async function switchSide(sessionId, to) {
     const result = await negotiate("hybrid/switch", { sessionId, to });
     addToDraft(sessionId, result?.draft ?? "");
   } catch (error) {
-    if (!(error instanceof WireError) || error.code !== "hybrid/switch-failed") throw error;
-    // The projection carries the reason, to every device.
+    if (!(error instanceof WireError)) throw error;
     addToDraft(sessionId, error.details.draft ?? "");
+    // The projection carries the reason for a failed switch, to every device.
+    const codeShown = projections.value[sessionId].hybrid.error?.code;
+    if (error.code !== "hybrid/switch-failed" && error.code !== codeShown) throw error;
   }
 }
 

@@ -13,6 +13,8 @@ export const common = strings({
   dismiss: ["Dismiss", "知道了"],
   edit: ["Edit", "编辑"],
   loading: ["Loading", "加载中"],
+  partFailed: ["This part of the page could not be shown", "无法显示页面的这一部分"],
+  reload: ["Reload", "重新加载"],
   remove: ["Remove", "移除"],
   retry: ["Try again", "重试"],
   save: ["Save", "保存"],

@@ -2,20 +2,19 @@
 
 import { strings } from "../core/i18n.js";
 import { html, useEffect, useErrorBoundary, useState } from "../core/preact.js";
-import { baseUrl } from "../core/server.js";
+import { baseUrl, link } from "../core/server.js";
 import { perKey } from "../core/store.js";
-import { Button, Empty, Spinner } from "./controls.js";
+import { Button, common, Empty, Spinner } from "./controls.js";
 
 const t = strings({
-  failed: ["This part of the page could not be shown", "无法显示页面的这一部分"],
   safe: ["Your sessions keep running on the server.", "会话仍在服务器上运行。"],
-  reload: ["Reload", "重新加载"],
 });
 
 /** Takes a path from the root of the UI. A module awaits it at its top level. */
 export const loadStyle = perKey(
   (path) =>
-    new Promise((onload, onerror) => {
+    new Promise((onload, reject) => {
+      const onerror = () => reject(new TypeError(`Failed to load resource ${path} of a module`));
       const attributes = { rel: "stylesheet", href: new URL(path, baseUrl), onload, onerror };
       document.head.append(Object.assign(document.createElement("link"), attributes));
     }),
@@ -46,10 +45,13 @@ export function lazy(load) {
         },
       );
     }, []);
-    if (hasFailed || crash) {
+    useEffect(() => {
       // Browsers remember a failed import until the page loads again.
-      return html`<${Empty} icon="triangle-alert" title=${t("failed")} text=${t("safe")}>
-        <${Button} onClick=${() => location.reload()}>${t("reload")}<//>
+      if (hasFailed) return link.subscribe((state) => state === "online" && location.reload());
+    }, [hasFailed]);
+    if (hasFailed || crash) {
+      return html`<${Empty} icon="triangle-alert" title=${common("partFailed")} text=${t("safe")}>
+        <${Button} onClick=${() => location.reload()}>${common("reload")}<//>
       <//>`;
     }
     return loaded ? html`<${loaded} ...${props} />` : html`<div class="empty late"><${Spinner} /></div>`;

@@ -1,7 +1,7 @@
 import { describeError } from "../core/i18n.js";
 import { html } from "../core/preact.js";
 import { Store, useStore } from "../core/store.js";
-import { Button, Notice } from "./controls.js";
+import { Button, common, Notice } from "./controls.js";
 
 /** @typedef {{kind?: "info" | "success" | "warning" | "error", action?: {label: string, run: () => unknown}}} Options */
 
@@ -18,14 +18,20 @@ export function toast(text, options = {}) {
 }
 
 /** @param {unknown} error */
-export const toastError = (error) => void toast(describeError(error), { kind: "error" });
+export function toastError(error) {
+  // Only loading the page again makes a browser retry an import that failed.
+  const isFailedImport = error instanceof TypeError && /module/i.test(error.message);
+  const action = isFailedImport ? { label: common("reload"), run: () => location.reload() } : undefined;
+  toast(isFailedImport ? common("partFailed") : describeError(error), { kind: "error", action });
+}
 
 /** Runs what the user asked for, and shows its failure. @template T @param {() => T} action */
 export async function attempt(action) {
   try {
     return await action();
   } catch (error) {
-    return toastError(error);
+    toastError(error);
+    return undefined;
   }
 }
 

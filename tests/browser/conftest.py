@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.hybrid.rig import Rig
 from tests.support.browser import SIZES, Device, launch
 
 
@@ -43,3 +44,9 @@ def desktop(new_device):
 @pytest.fixture
 def phone(new_device):
     return new_device("phone")
+
+
+@pytest.fixture
+def rig(server):
+    """The server with the scripted agent."""
+    return Rig(server)

@@ -14,8 +14,10 @@ SIZES = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
     "phone": {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True},
 }
-# What Chromium itself logs for a request that fails or is refused.
-NETWORK_ERRORS = r"Failed to load resource|WebSocket connection to .* failed"
+# What is logged for a request that fails or is refused.
+NETWORK_ERRORS = (
+    r"Failed to load resource|WebSocket connection to .* failed|Failed to fetch dynamically imported"
+)
 
 
 def launch(playwright, *arguments):
