@@ -63,7 +63,7 @@ class TempFolders:
         digest = hashlib.sha256(os.fsencode(state_directory)).hexdigest()[:12]
         system_temp = os.path.abspath(os.environ.get("TMPDIR") or "/tmp")
         self._root = Path(system_temp, f"webmux-artifacts-{os.getuid()}-{digest}")
-        self._sessions = sessions
+        self._stored_sessions = state_directory / "sessions"
         self._tasks = Tasks()
         sessions.on_removed.add(
             lambda session: self._tasks.spawn(asyncio.to_thread(self._remove, self.path_of(session)))
@@ -71,8 +71,9 @@ class TempFolders:
 
     def sweep(self) -> None:
         """Blocking, for start-up. Removes folders with no session, and uploads that a crash cut short."""
-        kept = {folder_name(session.id) for session in self._sessions} | self._sessions.unreadable.keys()
         with suppress(OSError, Refusal):
+            # From the disk, so that a session that cannot be read, or a list that cannot, costs no file.
+            kept = set(os.listdir(self._stored_sessions))
             _require_own_directory(self._root)
             for folder in self._root.iterdir():
                 if folder.name not in kept:

@@ -13,7 +13,7 @@ import { loadStyle } from "../ui/lazy.js";
 import { Changes, useGitStatus } from "./changes.js";
 import { ChangeTab, DiffTab } from "./diff-tab.js";
 import { FileTab } from "./file-tab.js";
-import { resolve } from "./paths.js";
+import { foldersAbove, resolve } from "./paths.js";
 import { iconOf, moveAmongRows } from "./rows.js";
 import { stateOf } from "./state.js";
 import { t } from "./strings.js";
@@ -31,9 +31,10 @@ function Browser({ place, git }) {
     () => new Map(git.status?.changes.map((it) => [resolve(place.roots.worktree, it.path), it.status])),
     [git.status],
   );
+  const changedFolders = useMemo(() => foldersAbove(statuses.keys()), [statuses]);
   const options = [
     { value: "worktree", label: t("files") },
-    { value: "changes", label: statuses.size ? `${t("changes")} ${statuses.size}` : t("changes") },
+    { value: "changes", label: statuses.size ? t("changesCount", { count: statuses.size }) : t("changes") },
     { value: "temp", label: t("temp") },
   ];
   return html`<div class="files-browser">
@@ -43,7 +44,7 @@ function Browser({ place, git }) {
       ${
         view === "changes"
           ? html`<${Changes} place=${place} git=${git} />`
-          : html`<${Tree} key=${view} place=${place} root=${view} statuses=${statuses} />`
+          : html`<${Tree} key=${view} place=${place} root=${view} ...${{ statuses, changedFolders }} />`
       }
     </div>
   </div>`;
@@ -67,7 +68,8 @@ function Tabs({ state, tabs, active }) {
     const isDiff = tab.change || tab.diff;
     const label = isDiff ? t("diffOf", { name }) : name;
     return html`<li key=${tab.id} class=${classes("viewer-tab", tab === active && "active")}>
-      <button type="button" title=${tab.path} aria-label=${label} aria-current=${tab === active || undefined}
+      <button type="button" title=${tab.path} data-kind=${isDiff && t("diff")}
+        aria-label=${label} aria-current=${tab === active || undefined}
         onClick=${() => state.open({ ...tab, line: undefined })}>
         <${Icon} name=${isDiff ? "file-diff" : iconOf(tab.path)} size=${14} /><span class="truncate">${name}</span>
       </button>

@@ -17,6 +17,13 @@ export function relative(path, ...folders) {
 /** @param {string} path */
 export const folderOf = (path) => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 
+/** @param {Iterable<string>} paths */
+export function foldersAbove(paths) {
+  const folders = new Set([...paths].map(folderOf));
+  for (const folder of folders) folders.add(folderOf(folder));
+  return folders;
+}
+
 /**
  * `path:12-18`, quoted where a shell would read more into it.
  * @param {string} path @param {[number, number] | null} [lines]

@@ -4,6 +4,8 @@ export const t = strings({
   browse: ["Browse", "浏览"],
   files: ["Files", "文件"],
   changes: ["Changes", "改动"],
+  changesCount: ["Changes ({count})", "改动（{count}）"],
+  diff: ["diff", "差异"],
   temp: ["Temp", "临时"],
   tempHint: [
     "Uploads, and whatever the agent saves here. Deleted when the session is removed.",

@@ -13,7 +13,7 @@ import { t } from "./strings.js";
 const MAX_ENTRIES = 10_000;
 const TYPING_MS = 120;
 
-/** @typedef {{place: Place, root: "worktree" | "temp", statuses: Map<string, Status>}} TreeProps */
+/** @typedef {{place: Place, root: "worktree" | "temp", statuses: Map<string, Status>, changedFolders: Set<string>}} TreeProps */
 
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
@@ -47,6 +47,7 @@ function Folder(props) {
       <button type="button" class="files-row" aria-expanded=${isOpen} onClick=${() => place.state.toggleFolder(child)}>
         <${Icon} name=${isOpen ? "chevron-down" : "chevron-right"} size=${15} />
         <span class="grow truncate">${name}</span>
+        ${!isOpen && props.changedFolders.has(child) && html`<span class="files-dot" role="img" aria-label=${t("modified")} />`}
       </button>
       ${isOpen && html`<${Folder} ...${props} path=${child} depth=${depth + 1} />`}
     </li>`;

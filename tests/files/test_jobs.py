@@ -5,69 +5,20 @@ import os
 
 import pytest
 
+from tests.files.jobs import Chat, text_of
 from tests.support.scripted import save_config
 from tests.support.waiting import wait_for
 
 JOB_FIELDS = {"id", "kind", "label", "owner", "status", "startedAt", "outputLimitBytes", "output"}
 
 
-class Agent:
-    def __init__(self, server, client, cwd):
-        self.server, self.client, self.cwd = server, client, cwd
-        preset = save_config(server, client, "chat", env={"FROM_CONFIG": "config"})
-        self.id = client.call("session/create", agentPreset=preset, cwd=str(cwd))["sessionId"]
-        client.call("chat/setPermissions", sessionId=self.id, mode="auto")
-        self.roster = client.open("job/list", sessionId=self.id)
-        self.jobs = self.roster.next()["jobs"]
-        self._turns = 0
-        os.mkfifo(cwd / "gate")
-
-    def start(self, text):
-        self._turns += 1
-        self.client.prompt(self.id, text)
-
-    def finish(self):
-        done = {"openTurnStartSeq": None, "lastTurn": self._turns}
-        return self.client.wait_for_values(self.id, lambda values: values["turnBoundary"] == done)
-
-    def run(self, text):
-        self.start(text)
-        self.finish()
-
-    def reply(self):
-        messages = [it for it in self.client.events(self.id) if it["type"] == "assistant/message"]
-        return json.loads(messages[-1]["data"]["message"]["content"][-1]["text"])
-
-    def job(self, **fields):
-        """Waits for a job with these fields."""
-        while not (found := [job for job in self.jobs if all(job.get(k) == v for k, v in fields.items())]):
-            self.jobs = self.roster.next()["jobs"]
-        return found[0]
-
-    def follow(self, job, **args):
-        return self.client.open("job/follow", sessionId=self.id, jobId=job["id"], **args)
-
-    def kill(self, job):
-        return self.client.call("job/kill", sessionId=self.id, jobId=job["id"])["outcome"]
-
-    def open_gate(self):
-        """Lets a command past `cat gate`."""
-        (self.cwd / "gate").write_text("")
-
-    def runs(self, command):
-        return f"{command} " in self.server.processes().values()
-
-
 @pytest.fixture
 def agent(common_server, common, project):
-    agent = Agent(common_server, common, project)
+    preset = save_config(common_server, common, "chat", env={"FROM_CONFIG": "config"})
+    agent = Chat(common_server, common, preset, project)
     yield agent
     if common.call("session/projections", sessionId=agent.id):
         common.call("hybrid/remove", sessionId=agent.id)
-
-
-def text_of(items):
-    return "".join(chunk["text"] for item in items if item["type"] == "output" for chunk in item["chunks"])
 
 
 def test_4_7_the_roster_and_the_output_of_a_shell_call(agent):

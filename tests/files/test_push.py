@@ -104,6 +104,13 @@ def test_a_push_is_signed_received_and_decrypted_after_a_restart(server, client,
     )
 
 
+def test_a_program_that_asks_a_question_in_a_terminal_is_pushed(client, subscribe):
+    device = subscribe(client)
+    asking = r"printf '\033]7501;state=blocked:kind=question\007'; cat"
+    session = client.call("session/create", cmd=["sh", "-c", asking])["sessionId"]
+    assert device.next().items() >= {"sessionId": session, "kind": "question"}.items()
+
+
 def test_bells_and_signals_that_clear_at_once_are_not_pushed_and_the_title_can_be_hidden(client, subscribe):
     device, (ringing, cleared, done) = subscribe(client), [client.call("probe/session") for _ in range(3)]
     client.call("settings/update", values={"pushShowTitle": False})

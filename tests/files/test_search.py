@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.history import event, turn, turns
+from tests.support.scripted import save_config
 
 
 def session_with(client, events):
@@ -63,6 +64,33 @@ def test_a_rewound_message_is_not_found(common):
     session = session_with(common, turn(1, "fruit: apple") + turn(2, "fruit: pear"))
     common.call("probe/rewind", sessionId=session, start=6, end=11)
     assert snippet_of(common, session, "fruit") == "fruit: apple"
+
+
+def test_search_and_export_say_when_terminal_turns_are_not_in_the_log_yet(server, client):
+    def exported():
+        return client.http.get("api/session.export", params={"sessionId": session}).content
+
+    session = client.call("session/create", agentPreset=save_config(server, client), startSide="tui")[
+        "sessionId"
+    ]
+    terminal = client.values(session)["mainTerminal"]
+    client.wait_for_values(session, lambda values: values.get("status") == "idle")
+    screen = client.open("terminal/follow", agentId=session, id=terminal, attachmentId="typist")
+    screen.send({"type": "write", "data": "typed in the terminal\r"})
+    client.wait_for_values(session, lambda values: values["hybrid"]["canSwitch"] and values["attention"])
+    assert client.call("session/search", query="typed") == {
+        "items": [],
+        "hasMore": False,
+        "unsyncedSessionIds": [session],
+    }
+    assert b"INCOMPLETE.txt" in exported()
+    client.call("hybrid/switch", sessionId=session, to="acp")
+    found = client.call("session/search", query="typed")
+    assert (found["items"][0]["snippet"], "unsyncedSessionIds" in found) == (
+        "echo: typed in the terminal",
+        False,
+    )
+    assert b"INCOMPLETE.txt" not in exported()
 
 
 def test_matches_are_found_across_blocks_and_in_a_line_longer_than_one(common):

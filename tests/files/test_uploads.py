@@ -1,4 +1,6 @@
+import asyncio
 import os
+import resource
 import stat
 from pathlib import Path
 
@@ -6,6 +8,9 @@ import pytest
 
 from tests.support import raw
 from tests.support.waiting import wait_for
+from webmux_agents import temp_folders
+from webmux_agents.errors import Refusal
+from webmux_agents.sessions import Sessions
 
 
 def upload(client, session, name, content=b"content"):
@@ -116,6 +121,34 @@ def test_a_cancelled_upload_deletes_only_its_own_part(common, common_server, ses
         connection.sendall(b"x" * 1000)
         wait_for(lambda: len(files_in(folder)) == 2, "the partial file")
     wait_for(lambda: files_in(folder) == ["uploads/cut.bin"], "the partial file to go")
+
+
+def test_a_disk_that_refuses_the_file_is_named_and_keeps_no_part(server, client):
+    session = client.call("probe/session")
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (10_000, 10_000))
+    response = upload(client, session, "large", bytes(20_000))
+    assert response.status_code == 507
+    assert response.json()["error"]["message"] == "Cannot store the upload: File too large"
+    assert files_in(folder_of(client, session)) == []
+
+
+def test_an_upload_that_stalls_times_out(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+
+    async def stalling():
+        yield b"some"
+        loop = asyncio.get_running_loop()
+        monkeypatch.setattr(loop, "time", lambda clock=loop.time: clock() + temp_folders.UPLOAD_SECONDS)
+        await loop.create_future()
+
+    async def attempt():
+        sessions = Sessions(tmp_path / "sessions")
+        folders, session = temp_folders.TempFolders(tmp_path, sessions), await sessions.create(None, "/")
+        with pytest.raises(Refusal) as refused:
+            await folders.receive(session, "slow", stalling())
+        assert (refused.value.code, files_in(folders.path_of(session))) == ("upload/timed-out", [])
+
+    asyncio.run(attempt())
 
 
 def test_the_folder_goes_with_its_session_but_not_what_it_links_to(common, session, project):

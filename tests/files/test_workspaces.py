@@ -106,6 +106,13 @@ def test_4_6_a_reconnect_gets_a_baseline_that_survived_a_kill(server, client, cr
     assert (items[0], items[1]["title"]) == (renamed, "a")
 
 
+def test_3_a_session_created_in_a_workspace_runs_there_and_joins_it(client, create, tmp_path):
+    workspace, stream = create("a"), following(client)
+    session = client.call("session/create", workspaceId=workspace, cmd=["cat"])["sessionId"]
+    assert stream.next()["workspace"]["sessionIds"] == [session]
+    assert client.call("session/list")["items"][0]["cwd"] == str((tmp_path / "a").resolve())
+
+
 def test_the_default_workspace_is_the_servers_directory_and_is_made_once(server, client):
     assert client.call("workspace/initializeDefault")["workspace"]["path"] == str(server.project.resolve())
     assert client.call("workspace/initializeDefault") is None

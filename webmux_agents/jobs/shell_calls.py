@@ -148,7 +148,12 @@ class ShellCall(Job):
         return found
 
     async def _outlive_call(self) -> None:
-        if found := await self._find():
+        found = await self._find()
+        if not found and re.search(r"(?<![&>|])&(?![&>])", _command_of(self.tool)):
+            # What the shell detached may have been in `exec`, when a process shows no command line.
+            await asyncio.sleep(RESULT_SECONDS)
+            found = await self._find()
+        if found:
             self.change(progress="background")
             ended = self._calls.tasks.spawn(processes.until_none(found, self._find))
             await self._follow_output_file(processes.oldest(found), ended)

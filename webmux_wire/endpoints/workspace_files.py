@@ -60,7 +60,9 @@ async def read_bytes(
     host: Host, *, workspace_file_scope_id: str, path: str, options: Json | None = None
 ) -> Json:
     cwd, options = _scope(host, workspace_file_scope_id).cwd, options or {}
-    if options.keys() - {"range", "baseFile", "followLink"} or not isinstance(options.get("baseFile", ""), str):
+    if options.keys() - {"range", "baseFile", "followLink"} or not isinstance(
+        options.get("baseFile", ""), str
+    ):
         raise bad_request("options takes range, followLink, and baseFile as a path")
     if "baseFile" in options:
         path = await asyncio.to_thread(reading.beside, cwd, options["baseFile"], path)
