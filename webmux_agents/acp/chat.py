@@ -63,6 +63,11 @@ class Chat:
         return bool(in_turn or self.requests or self.queue.due or self.queue.steering)
 
     @property
+    def is_ready(self) -> bool:
+        """From `start_queue` until `detach` begins."""
+        return self._turns is not None and self._turns.ready
+
+    @property
     def can_steer(self) -> bool:
         return self._turns is not None and self._turns.can_steer
 
