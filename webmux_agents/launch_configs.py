@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -77,6 +78,8 @@ def checked_environment(
 def _short_text(field: str, value: object) -> str:
     if not isinstance(value, str) or not 1 <= len(value.strip()) <= MAX_NAME_CHARACTERS:
         raise _invalid(field, f"must be text of 1 to {MAX_NAME_CHARACTERS} characters")
+    if re.search(r"[\x00-\x1f\x7f-\x9f]", value.strip()):
+        raise _invalid(field, "must not hold control characters")
     return value.strip()
 
 

@@ -91,6 +91,16 @@ def test_a_missing_connector_leaves_the_terminal_usable_and_is_found_once_instal
     assert session.messages() == exchanges("one")
 
 
+def test_a_connector_without_its_interpreter_counts_as_missing_and_says_so(rig):
+    connector = rig.folder_with("claude") / "claude-agent-acp"
+    connector.write_text("#!/usr/bin/env no-such-node\n")
+    connector.chmod(0o755)
+    config = rig.save(["claude"], PATH=f"{connector.parent}:{SYSTEM_PATH}")
+    refusal = rig.client.refusal("session/create", agentPreset=config)
+    assert refusal.code == "hybrid/connector-missing"
+    assert "no-such-node" in refusal.message
+
+
 def test_a_missing_agent_is_named(rig):
     refusal = rig.client.refusal("session/create", agentPreset=rig.save(["/nowhere/claude"]), startSide="tui")
     assert (refusal.code, refusal.message) == ("agent/not-found", "The command /nowhere/claude was not found")

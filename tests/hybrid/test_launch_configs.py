@@ -62,7 +62,7 @@ def test_a_config_is_created_edited_and_deleted(server, client):
 @pytest.mark.parametrize(
     "change",
     [
-        *({"name": name} for name in ("", "  ", "x" * 65, "Shell")),
+        *({"name": name} for name in ("", "  ", "x" * 65, "Shell", "\x1b[31mRed")),
         *({"cmd": cmd} for cmd in ([], [""], ["x"] * 129, ["x" * 8193], ["a\0b"], ["\ud800"])),
         *({"env": env} for env in ({"": "x"}, {"A=hunter2": "x"}, {"A": "hunter2\0"}, {"A": "x" * 8193})),
         {"env": {f"V{number}": "" for number in range(65)}},

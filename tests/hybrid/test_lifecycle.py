@@ -58,11 +58,16 @@ def test_the_sleep_setting_applies_at_once_and_zero_means_never(rig):
     session.say("an empty chat wakes too")
 
 
-@pytest.mark.parametrize("work", ["turn", "request", "job"])
+@pytest.mark.parametrize("work", ["turn", "request", "paused queue", "job"])
 def test_a_chat_with_work_does_not_sleep(rig, work):
     session = rig.talked("acp")
     if work == "turn":
         session.hold_turn()
+    elif work == "paused queue":
+        session.hold_turn()
+        session.prompt("later")
+        session.call("session/cancel")
+        rig.client.wait_for_values(session.id, lambda values: values["status"] == "idle")
     elif work == "request":
         session.prompt("@bash")
         rig.client.wait_for_values(session.id, lambda values: values.get("requests"))
@@ -146,6 +151,14 @@ def test_a_terminal_that_exits_is_interrupted_and_not_restarted(rig, ending):
     assert session.prompt_refusal().details == {"reason": "wrong_side"}
     session.call("hybrid/resume", side="tui")
     session.say("two")
+
+
+def test_closing_the_main_terminal_interrupts_the_session(rig):
+    session = rig.talked("tui")
+    rig.client.call("terminal/close", agentId=session.id, id=session.values["mainTerminal"])
+    session.wait(state="interrupted")
+    session.call("hybrid/resume", side="acp")
+    assert session.messages() == exchanges("one")
 
 
 @pytest.mark.parametrize("before", ["tui", "acp"])

@@ -93,8 +93,8 @@ class Scene:
                 self.call(self.devices[0], "hybrid/resume", side=side)
             elif hybrid["side"] == OTHER[side]:
                 self.call(self.devices[0], "hybrid/switch", to=side)
-            else:
-                return hybrid["side"] == side and not hybrid["dormant"] and self.rig.alive(side)
+            is_there = (hybrid["state"], hybrid["side"], hybrid["dormant"]) == ("active", side, False)
+            return is_there and self.rig.alive(side)
 
         self.rig.agent.mend()
         wait_for(step, lambda: f"the {side} side, from {self.session.hybrid}")

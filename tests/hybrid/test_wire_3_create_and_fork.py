@@ -1,4 +1,4 @@
-"""§3 of the wire reference: `session/create` and `session/fork`, and the `session/close` that goes with them."""
+"""§3 of the wire reference: `session/create` and `session/fork`."""
 
 import pytest
 

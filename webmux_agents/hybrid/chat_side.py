@@ -88,6 +88,7 @@ class ChatSide:
         if not self._is_current:
             self._is_current, self.failure = True, None
             self.chat.on_busy.add(self._busy_changed)
+            self._session.on_projection.add(self._projection_changed)
             self._services.on_jobs_change.add(self._jobs_changed)
             self._services.settings.on_change.add(self._plan_sleep)
         if self._connector and self.is_awake:
@@ -118,6 +119,7 @@ class ChatSide:
         if self._is_current:
             self._is_current = False
             self.chat.on_busy.remove(self._busy_changed)
+            self._session.on_projection.remove(self._projection_changed)
             self._services.on_jobs_change.remove(self._jobs_changed)
             self._services.settings.on_change.remove(self._plan_sleep)
         self._set_asleep()
@@ -239,6 +241,10 @@ class ChatSide:
             self._tasks.spawn(self._learn_if_stored(self._connector))
         self._conversation.on_change.emit()
 
+    def _projection_changed(self, key: str, value: object, seq: int) -> None:
+        if key == "inbox":
+            self.note_activity()
+
     def _jobs_changed(self, session: object) -> None:
         if session is self._session:
             self.note_activity()
@@ -246,7 +252,8 @@ class ChatSide:
     def _may_sleep(self) -> bool:
         if not (self._is_current and self.is_awake and self._connector and _can_reopen(self._connector)):
             return False
-        return not self.chat.busy and not self._services.running_jobs(self._session)
+        is_queued = any(self._session.values["inbox"].values())
+        return not (self.chat.busy or is_queued or self._services.running_jobs(self._session))
 
     def _plan_sleep(self) -> None:
         if self._sleep_timer:

@@ -129,7 +129,7 @@ class Conversation:
     def explain(self, error: Exception) -> Refusal:
         """Any failure of a step, in the form that users get. None may leave a session between its sides."""
         if isinstance(error, Refusal):
-            return self.launcher.redacted(error)
+            return self.launcher.explain(error)
         if isinstance(error, OSError):
             return Refusal("agent/start-failed", f"The system refused: {error.strerror or error}")
         logger.error("%s: a step failed", self.session.id, exc_info=error)

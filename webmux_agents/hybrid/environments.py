@@ -6,6 +6,7 @@ import shutil
 import signal
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from webmux_agents import proc
@@ -101,6 +102,8 @@ class Environments:
             raise _failure(probe, f"ended the shell before it could run a command. {said}") from None
         finally:
             await proc.end_tree(process, marker, signal.SIGKILL)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(shell.communicate(), 1)  # Closes the pipe.
         entries = os.fsdecode(output.removesuffix(_END)).split("\0")
         return dict(entry.partition("=")[::2] for entry in entries if entry)
 

@@ -128,7 +128,15 @@ class Launcher:
             Command(self._command.shell, start.argv).for_pipes(), self._env(launch, start), launch.cwd
         )
 
-    def redacted(self, refusal: Refusal) -> Refusal:
+    def explain(self, refusal: Refusal) -> Refusal:
+        refusal, adapter = self._redacted(refusal), self.profile.adapter
+        # The connector's file is there but cannot be run, as when Node is missing.
+        if adapter and refusal.code == "agent/not-found" and "stderr" in refusal.details:
+            message = f"{adapter.title} cannot be run. {refusal.message}"
+            return Refusal("hybrid/connector-missing", message, **describe_adapter(adapter, False))
+        return refusal
+
+    def _redacted(self, refusal: Refusal) -> Refusal:
         """A program's last words may repeat its environment."""
 
         def clean(text: str) -> str:

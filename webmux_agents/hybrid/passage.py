@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Collection
 from contextlib import AsyncExitStack
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from webmux_agents.errors import Refusal
 from webmux_agents.hybrid.chat_side import ChatSide
@@ -97,7 +97,7 @@ class Passage:
             # The connector starts while the TUI is interrupted and ended.
             await self._terminal.identity.establish(await self._lease(), self._wish.conversation_id)
             wanted = self._record.agent_session_id
-        elif self._origin is None or (not stored and not self._chat.is_awake):
+        elif self._origin is None or (self._record.prompted and not stored and not self._chat.is_awake):
             wanted, stored = await self._find_conversation()
         self._require_confirmation()
         await conversation.require_free(launch, wanted)
@@ -167,9 +167,8 @@ class Passage:
         self._choice = choice
         idle = asyncio.create_task(self._terminal.run.wait_until_idle())
         try:
-            done, _ = await asyncio.wait(
-                [choice, idle], timeout=CHOICE_SECONDS, return_when="FIRST_COMPLETED"
-            )
+            either: list[asyncio.Future[Any]] = [choice, idle]
+            done, _ = await asyncio.wait(either, timeout=CHOICE_SECONDS, return_when="FIRST_COMPLETED")
         finally:
             self._choice = None
             idle.cancel()

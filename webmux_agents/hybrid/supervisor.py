@@ -126,7 +126,7 @@ class Supervisor:
             async with self._services.warm.lease((config.id, cwd), spawn, urgent=False) as spare:
                 listing = await list_conversations(await spare.connector(), cwd) or []
         except Refusal as refusal:
-            raise launcher.redacted(refusal) from None
+            raise launcher.explain(refusal) from None
         recorded = {record.agent_session_id: record.id for record in self._services.records.by_id.values()}
         for item in listing:
             if holder := self._services.claims.holder(item["agentSessionId"]) or recorded.get(

@@ -30,6 +30,7 @@ class Spare:
         self.starting = starting
         self.warming: asyncio.Task[None] | None = None
         self.users = 0
+        self.is_awaited = False  # by a user, who gains nothing from a warm-up that has not begun
 
     async def connector(self) -> Connector:
         await asyncio.wait([self.starting])
@@ -78,10 +79,12 @@ class WarmPool:
                 await self._released.wait()
         self._spares[owner] = self._spares.pop(owner)
         spare.users += 1
+        spare.is_awaited |= urgent
         try:
             yield spare
         finally:
             spare.users -= 1
+            spare.is_awaited &= not urgent
             if not spare.users and owner not in self._kept:
                 self._vacate(spare)
             elif self._spares.get(owner) is spare:
@@ -93,8 +96,9 @@ class WarmPool:
             # A connector that could not be warmed is merely slower.
             with suppress(Refusal, TimeoutError):
                 connector = await spare.connector()
-                async with asyncio.timeout(WARM_UP_SECONDS):
-                    await work(connector)
+                if not spare.is_awaited:
+                    async with asyncio.timeout(WARM_UP_SECONDS):
+                        await work(connector)
 
         if spare.warming is None:
             spare.warming = self._tasks.spawn(warm())
