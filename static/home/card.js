@@ -4,6 +4,7 @@ import { formatAgo } from "../core/i18n.js";
 import { classes, html, useState } from "../core/preact.js";
 import { projections, shortPath, useSession } from "../core/sessions.js";
 import { useStore } from "../core/store.js";
+import { preloadPaneOf } from "../session/panes.js";
 import { Button, Icon, IconButton } from "../ui/controls.js";
 import { showMenu } from "../ui/menu.js";
 import { attempt } from "../ui/toast.js";
@@ -51,7 +52,8 @@ export function Card({ sessionId, screen, snippet, showPath }) {
   return html`<li class=${classes("card", needsAnswer(values) && "urgent")}>
     <div class="row">
       <${Icon} name=${sideIcon(values)} class="muted" />
-      <a class="card-title truncate grow" href=${sessionLink(sessionId)}>${title}</a>
+      <a class="card-title truncate grow" href=${sessionLink(sessionId)}
+        onPointerEnter=${() => preloadPaneOf(sessionId)}>${title}</a>
       <${IconButton} small icon="ellipsis" label=${menuLabel} aria-haspopup="menu" onClick=${openMenu} />
     </div>
     <p class=${classes("card-preview", showsScreen && "screen")}>${snippet ?? (showsScreen ? screen : withoutMarkdown(values.preview ?? ""))}</p>

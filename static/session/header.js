@@ -1,5 +1,5 @@
 import { HOME } from "../app/router.js";
-import { isRecoverable, Status, titleOf } from "../app/status.js";
+import { isRecoverable, Status, stateOf, titleOf } from "../app/status.js";
 import { isNarrow, isWide } from "../core/device.js";
 import { describeError } from "../core/i18n.js";
 import { panelOf, requestSwitch } from "../core/panes.js";
@@ -12,8 +12,8 @@ import { sidebarOpen } from "../home/sidebar.js";
 import { Icon, IconButton } from "../ui/controls.js";
 import { showMenu } from "../ui/menu.js";
 import { attempt, toast } from "../ui/toast.js";
+import { PANELS } from "./panes.js";
 import { QuickMenuButton } from "./quick-menu.js";
-import { PANELS } from "./side-panel.js";
 import { t } from "./strings.js";
 
 /** Why the other side cannot be chosen, if so. @param {Record<string, any>} hybrid */
@@ -97,7 +97,7 @@ export function Header({ sessionId, cwd }) {
     }
     <div class="session-heading">
       <h1 class="truncate">${titleOf(sessionId)}</h1>
-      <p>
+      <p key=${stateOf(values)}>
         <${Status} values=${values} />
         <span class="truncate" title=${cwd}>${launch?.name}<span class="not-narrow"> · ${shortPath(cwd)}</span></span>
       </p>
@@ -108,7 +108,7 @@ export function Header({ sessionId, cwd }) {
       panels.map(
         ({ name, icon, label, hint, onSelect }) => html`<${IconButton} key=${name} icon=${icon} label=${label}
           title=${hint ?? label} aria-pressed=${openPanel === name} onClick=${onSelect}>
-          ${hint && html`<span class="count" aria-hidden="true">${jobCount}</span>`}
+          ${hint && html`<span class="count" data-count=${jobCount} aria-hidden="true" />`}
         <//>`,
       )
     }

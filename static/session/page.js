@@ -7,16 +7,12 @@ import { link, useCall } from "../core/server.js";
 import { mergeProjections, useProjection, useSession } from "../core/sessions.js";
 import { useStore } from "../core/store.js";
 import { Empty } from "../ui/controls.js";
-import { lazy } from "../ui/lazy.js";
 import { Header } from "./header.js";
 import { Notices, ResumeBar } from "./notices.js";
+import { ChatPane, PRELOAD_AFTER_MS, sideShown, TerminalPane } from "./panes.js";
 import { SwitchProgress, useSwitchProgress } from "./progress.js";
-import { SidePanel, TerminalPane } from "./side-panel.js";
+import { SidePanel } from "./side-panel.js";
 import { t } from "./strings.js";
-
-const ChatPane = lazy(() => import("../chat/pane.js").then((module) => module.ChatPane));
-
-const PRELOAD_AFTER_MS = 1500;
 
 /** The list and the baseline leave out some projections of a session that is new or not running. @param {string} sessionId */
 function useAllProjections(sessionId) {
@@ -35,13 +31,6 @@ function useBothPanesLoaded(isWanted) {
     const timer = setTimeout(load, PRELOAD_AFTER_MS);
     return () => clearTimeout(timer);
   }, [isWanted]);
-}
-
-/** @param {Record<string, any> | undefined} hybrid @returns {"tui" | "acp" | null} */
-function sideShown(hybrid) {
-  if (!hybrid) return "tui";
-  if (hybrid.state !== "active") return "acp"; // The log is all that is left to show.
-  return hybrid.side === "switching" ? hybrid.from : hybrid.side;
 }
 
 /**

@@ -4,22 +4,8 @@ import { panelOf } from "../core/panes.js";
 import { html } from "../core/preact.js";
 import { storedOnDevice, useStore } from "../core/store.js";
 import { IconButton } from "../ui/controls.js";
-import { lazy } from "../ui/lazy.js";
+import { PANELS } from "./panes.js";
 import { t } from "./strings.js";
-
-export const TerminalPane = lazy(() => import("../terminal/pane.js").then((module) => module.TerminalPane));
-
-export const PANELS = {
-  code: { icon: "code", Content: lazy(() => import("../panels/code.js").then((module) => module.CodePanel)) },
-  jobs: {
-    icon: "activity",
-    Content: lazy(() => import("../panels/jobs.js").then((module) => module.JobsPanel)),
-  },
-  shells: {
-    icon: "square-terminal",
-    Content: (/** @type {object} */ props) => html`<${TerminalPane} shellsOnly ...${props} />`,
-  },
-};
 
 const [NARROWEST, WIDEST, KEY_STEP] = [25, 70, 5];
 const percent = storedOnDevice("panel-width", 45);

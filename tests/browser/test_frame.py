@@ -19,6 +19,8 @@ def test_the_first_screen_preloads_exactly_its_modules_and_they_are_small(rig, d
     start_shell(rig, "One")
     requested = set()
     desktop.page.on("request", lambda request: requested.add(urlsplit(request.url).path[1:]))
+    desktop.page.clock.install(time=0)
+    desktop.page.clock.pause_at(60)  # Later, timers fetch what the user is likely to open.
     page = desktop.open(rig.server)
     expect(card(page, "One")).to_be_visible()
     modules = {path for path in requested if path.endswith(".js")} - {"service-worker.js"}
