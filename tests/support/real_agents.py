@@ -1,6 +1,6 @@
 """The real agents, each with a throw-away home, a dummy key and the mock model.
 
-`tools/install_agents.py` installs them. Tests that use them are marked `agents` and run under `tools/offline`.
+`tools/install_agents.py` installs them. Their tests are marked `agents` and run under `tools/offline`.
 With WEBMUX_TEST_LATEST=1 they get the newest Claude Code and Codex.
 """
 

@@ -209,6 +209,8 @@ class ClaudeDialect(Dialect):
 
     def typed_text(self, replayed: str) -> str:
         made_up = ("[Request interrupted by user", "<task-notification>", "<local-command-", "<command-name>")
+        if replayed == "/clear":  # It opens the conversation that it made.
+            return ""
         return "" if replayed.lstrip().startswith(made_up) else super().typed_text(replayed)
 
     def compaction_summary(self, replayed: str) -> str | None:

@@ -153,28 +153,28 @@ def locks(process: proc.Process) -> set[str]:
 class CodexObserver(Observer):
     _report: Report | None = None
     _thread = ""  # the start of its id
-    _is_spinning = False
+    _activity = "Ready"
     _agent: proc.Process | None = None
 
     def hear(self, heard: Signal) -> bool:
-        before = self._report, self._thread, self._is_spinning
+        before = self._report, self._thread, self._activity
         self._report = root_after(self._report, heard)
         if isinstance(heard, Title) and (parts := re.fullmatch(TITLE, heard.text)):
-            state = parts[1] or ""
-            self._thread, self._is_spinning = parts[2], not state.endswith(("Ready", "Starting"))
+            self._thread, self._activity = parts[2], (parts[1] or "").rpartition(" ")[2]
         elif isinstance(heard, Title):
-            self._is_spinning = "⠀" <= heard.text[:1] <= "⣿"
-        return before != (self._report, self._thread, self._is_spinning)
+            self._activity = "Working" if "⠀" <= heard.text[:1] <= "⣿" else "Ready"
+        return before != (self._report, self._thread, self._activity)
 
     def look(self) -> Sighting:
         # "working" is also reported while MCP servers start, and while an interrupted command lives on.
         state = self._report and self._report.state
-        in_turn = state == "blocked" or (state == "working" and self._is_spinning)
+        in_turn = state == "blocked" or (state == "working" and self._activity not in ("Ready", "Starting"))
         conversation_id = self._conversation()
         return Sighting(
             conversation_id=conversation_id,
             in_turn=in_turn if state else None,
             is_root=self._agent in (None, self.process) or traces.is_node(self.process),
+            background=state == "working" and self._activity == "Ready",
         )
 
     def _conversation(self) -> str | None:

@@ -32,7 +32,10 @@ class Argument(NamedTuple):
 
     def __str__(self) -> str:
         """What a user is shown. A flag's values are left out, as they may be secrets."""
-        return self.words[0].partition("=")[0] if self.name else self.values[0]
+        if not self.name:
+            return self.values[0]
+        spelling = self.words[0].partition("=")[0]
+        return spelling if spelling.startswith("--") else spelling[:2]
 
 
 class CommandLine(NamedTuple):
@@ -99,7 +102,10 @@ def _flag_at(argv: Sequence[str], position: int, table: Mapping[str, Flag]) -> A
     limit = {"none": end, "one": end + 1, "optional": end + 1, "many": len(argv)}[flag.arity]
     while end < min(limit, len(argv)) and (flag.arity == "one" or not _is_flag(argv[end])):
         end += 1
-    return Argument(flag.name, tuple(argv[position + 1 : end]), tuple(argv[position:end]), flag.treatment)
+    # Kept without its value, it would take the next word that webmux adds.
+    is_cut_off = flag.treatment == "keep" and flag.arity == "one" and end == position + 1
+    treatment = "drop" if is_cut_off else flag.treatment
+    return Argument(flag.name, tuple(argv[position + 1 : end]), tuple(argv[position:end]), treatment)
 
 
 def _cluster(word: str, table: Mapping[str, Flag]) -> Argument:
