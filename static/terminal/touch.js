@@ -17,6 +17,13 @@ export function enableTouch(view) {
   let gesture = null;
   let timer = 0;
 
+  /** On a busy page the timer can run before events that happened earlier. @param {PointerEvent} event */
+  function undoFalseLongPress(event) {
+    if (gesture !== selection || event.timeStamp - Number(down?.timeStamp) >= LONG_PRESS_MS) return;
+    gesture = null;
+    view.term.clearSelection();
+  }
+
   viewport.addEventListener("pointerdown", (event) => {
     if (event.pointerType !== "touch" || !event.isPrimary) return;
     [down, gesture] = [event, null];
@@ -28,9 +35,10 @@ export function enableTouch(view) {
   });
   viewport.addEventListener("pointermove", (event) => {
     if (event.pointerId !== down?.pointerId) return;
-    if (!gesture && Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > SLOP_PIXELS) {
+    if (Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > SLOP_PIXELS) {
       clearTimeout(timer);
-      gesture = scroll;
+      undoFalseLongPress(event);
+      gesture ??= scroll;
     }
     gesture?.move(event);
   });
@@ -38,6 +46,7 @@ export function enableTouch(view) {
   const lifted = (event) => {
     if (event.pointerId !== down?.pointerId) return;
     clearTimeout(timer);
+    undoFalseLongPress(event);
     if (gesture === scroll) scroll.release(event);
     down = null;
   };

@@ -65,7 +65,7 @@ export class TerminalView {
       show: (frame, drawn) => this.#show(frame, drawn),
       wantedSize: () => this.size.value,
       wantsControl: () => !page.isBystander(),
-      keysLost: () => toast(t("keysLost"), { kind: "warning" }),
+      keysLost: () => toast(t("keysLost"), { kind: "error" }),
     });
     this.#listen();
     this.#fit();

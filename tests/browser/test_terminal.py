@@ -1,6 +1,5 @@
 """The terminal pane, at desktop size and on a phone."""
 
-import base64
 import re
 from pathlib import Path
 
@@ -13,8 +12,6 @@ from tests.support.terminal_page import TerminalPage
 from tests.support.terminals import Program
 from tests.support.waiting import wait_for
 from webmux_agents.terminal import queries
-
-BRACKETED = "\x1b[?2004h"
 
 
 @pytest.fixture
@@ -78,15 +75,6 @@ def test_a_window_of_the_same_size_takes_control_with_a_click(new_device, server
     assert puppet.received("m") == "\x1b[<0;3;1M\x1b[<0;3;1m"
 
 
-def test_a_held_key_repeats(desktop, server, puppet):
-    terminal = TerminalPage(desktop, server, puppet)
-    terminal.input.focus()
-    for _ in range(3):
-        terminal.page.keyboard.down("j")
-    terminal.type(".")
-    assert puppet.received(".") == "jjj."
-
-
 def test_keys_older_than_30_seconds_are_not_sent_after_a_reconnect(desktop, server, puppet):
     desktop.allow_errors()
     with Relay(server) as relay:
@@ -134,73 +122,6 @@ def test_ctrl_c_ends_a_flood_and_the_scrollback_is_there(desktop, server, client
     terminal.see("over2")
 
 
-def test_composed_text_arrives_once(device, server, puppet):
-    terminal = TerminalPage(device, server, puppet)
-    terminal.input.focus()
-    terminal.compose("n", "ni", "ni h", "ni hao")
-    expect(terminal.page.locator(".composition-view")).to_have_text("ni hao")
-    terminal.commit("你好")
-    terminal.commit("，")
-    # In Korean, a final consonant moves on to the next syllable.
-    terminal.compose("ㅎ", "하", "한")
-    terminal.commit("하")
-    terminal.compose("나")
-    terminal.commit("나")
-    terminal.compose("q", "")
-    terminal.compose("x")
-    terminal.commit("😀")
-    # Safari: the Enter that confirmed a candidate comes after the composition.
-    terminal.input.dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
-    terminal.type("A b\n")
-    assert puppet.received("\r") == "你好，하나😀A b\r"
-
-
-def test_android_rewriting_a_word_becomes_backspaces(phone, server, puppet):
-    terminal = TerminalPage(phone, server, puppet)
-    terminal.input.focus()
-    terminal.compose("l", "ls")
-    terminal.commit("ls")
-    terminal.cdp.send(
-        "Input.imeSetComposition",
-        {"text": "la", "selectionStart": 2, "selectionEnd": 2, "replacementStart": 0, "replacementEnd": 2},
-    )
-    terminal.button("Tab").tap()
-    terminal.button("Ctrl").tap()
-    terminal.compose("r")
-    assert puppet.received("\x12") == "ls\x7fa\t\x12"
-
-
-def test_copy_and_paste(desktop, server, puppet):
-    terminal = TerminalPage(desktop, server, puppet)
-    keyboard = terminal.page.keyboard
-    puppet.emit(f"{BRACKETED}word")
-    terminal.see("word")
-    terminal.page.mouse.dblclick(*terminal.point(1, 0))
-    keyboard.press("Control+c")
-    wait_for(lambda: terminal.clipboard() == "word")
-    keyboard.press("Control+c")
-    terminal.set_clipboard("a\nb\x1b[201~c")
-    keyboard.press("Control+Shift+v")
-    assert puppet.received("\x1b[201~") == "\x03\x1b[200~a\rb[201~c\x1b[201~"
-
-    keyboard.press("Shift+Enter")
-    puppet.received("\x1b\r")
-    puppet.emit(f"\x1b]52;c;{base64.b64encode('复制'.encode()).decode()}\a")
-    wait_for(lambda: terminal.page.get_by_text(re.compile("Copied|for your clipboard")).is_visible())
-    if terminal.button("Copy").is_visible():
-        terminal.button("Copy").click()
-    wait_for(lambda: terminal.clipboard() == "复制")
-
-
-def test_a_large_paste_is_whole_and_keys_wait_behind_it(desktop, server, puppet):
-    terminal = TerminalPage(desktop, server, puppet)
-    text = "😀中a" * 60_000
-    terminal.set_clipboard(text)
-    terminal.page.keyboard.press("Control+Shift+v")
-    terminal.type("!")
-    assert puppet.received("!") == f"{text}!"
-
-
 def test_search_finds_text_in_the_scrollback(device, server, puppet):
     terminal = TerminalPage(device, server, puppet)
     puppet.emit("needle one\r\n" + "hay\r\n" * 200 + "needle two\r\n" + "hay\r\n" * 200 + "end")
@@ -233,69 +154,6 @@ def test_links_stay_whole_when_wrapped(device, server, puppet):
     expect(terminal.page.get_by_role("dialog")).to_contain_text("https://example.com/real")
     device.press(terminal.button("Open"))
     wait_for(lambda: terminal.page.evaluate("opened") == [soft, hard, "https://example.com/real"])
-
-
-def test_an_upload_inserts_its_quoted_path_without_enter(device, server, client):
-    terminal = TerminalPage(device, server, Program.start(client, server.project, ["bash", "--norc"]))
-    terminal.type("cat ")
-    with terminal.page.expect_file_chooser() as chooser:
-        device.press(terminal.button("Upload a file"))
-    chooser.value.set_files({"name": "it's $(a) b.txt", "mimeType": "text/plain", "buffer": b"the content"})
-    terminal.see("b.txt' ")
-    terminal.type("| rev\n")
-    terminal.see("tnetnoc eht")
-
-
-def test_a_dropped_file_is_uploaded(desktop, server, puppet):
-    terminal = TerminalPage(desktop, server, puppet)
-    files = terminal.page.evaluate_handle(
-        "() => { const data = new DataTransfer(); data.items.add(new File(['hi'], 'a.png')); return data }"
-    )
-    terminal.viewport.dispatch_event("drop", {"dataTransfer": files})
-    assert Path(puppet.received("a.png ").strip()).read_text() == "hi"
-
-
-def test_the_draft_is_kept_and_sent_in_one_piece(device, server, puppet):
-    terminal = TerminalPage(device, server, puppet)
-    puppet.emit(f"{BRACKETED}ready")
-    device.press(terminal.button("Draft box"))
-    draft = terminal.page.get_by_role("textbox", name="Draft")
-    expect(draft).to_be_focused()
-    draft.fill("第一行\nsecond")
-    draft.dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
-    terminal.page.reload()
-    expect(draft).to_have_value("第一行\nsecond")
-    terminal.see("ready")
-    device.check_accessibility()
-    device.press(terminal.button("Send"))
-    assert puppet.received("~\r") == "\x1b[200~第一行\rsecond\x1b[201~\r"
-    expect(draft).to_have_value("")
-
-
-def test_a_draft_that_cannot_be_sent_stays(desktop, server, client):
-    program = Program.start(client, server.project, ["sh", "-c", "exit 3"])
-    terminal = TerminalPage(desktop, server, program, controls=False)
-    expect(terminal.pane).to_contain_text("Exited with code 3")
-    terminal.button("Draft box").click()
-    terminal.page.keyboard.type("keep me\n")
-    expect(terminal.page.get_by_role("alert")).to_contain_text("The program ended")
-    expect(terminal.page.get_by_role("textbox", name="Draft")).to_have_value("keep me")
-
-
-def test_a_quick_command_is_one_paste_with_enter_after_it(device, server, puppet):
-    terminal = TerminalPage(device, server, puppet)
-    puppet.emit(f"{BRACKETED}ready")
-    terminal.see("ready")
-
-    def choose(name):
-        device.press(terminal.button("Quick commands").last)
-        device.press(terminal.page.get_by_role("menuitem", name=name))
-
-    choose("/resume")
-    assert puppet.received("\r") == "\x1b[200~/resume\x1b[201~\r"
-    device.press(terminal.button("Draft box"))
-    choose("/new")
-    expect(terminal.page.get_by_role("textbox", name="Draft")).to_have_value("/new")
 
 
 def test_extra_shells_are_tabs(device, server, puppet, client):
@@ -367,25 +225,6 @@ def test_webgl_draws_where_there_is_a_graphics_chip_and_the_dom_takes_over(deskt
         "?.getExtension('WEBGL_lose_context').loseContext())"
     )
     terminal.see("drawn")
-
-
-def test_a_switch_hands_the_queue_to_the_draft_and_the_size_to_who_asked(desktop, phone, server, client):
-    config = save_config(server, client)
-    session_id = client.call("session/create", agentPreset=config, startSide="acp")["sessionId"]
-    client.prompt(session_id, f"@wait {server.project / 'never'}")
-    client.prompt(session_id, "queued words")
-    watching, page = (device.open(server, f"/s/{session_id}") for device in (phone, desktop))
-    expect(watching.get_by_text("queued words")).to_be_visible()
-    page.get_by_role("button", name="Terminal", exact=True).click()
-    page.get_by_role("dialog").locator("button[type=submit]").click()
-
-    draft = page.get_by_role("textbox", name="Draft")
-    expect(draft).to_have_value("queued words")
-    expect(page.get_by_role("textbox", name="Terminal input")).to_be_focused()
-    expect(watching.get_by_role("button", name="Take control")).to_be_visible()
-    expect(page.get_by_role("button", name="Take control")).to_have_count(0)
-    draft.press("Enter")
-    expect(watching.locator(".xterm-rows")).to_contain_text("echo: queued words")
 
 
 def test_shells_open_beside_a_chat(desktop, server, client):

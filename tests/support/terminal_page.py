@@ -1,5 +1,7 @@
 """The terminal pane as a user of a browser works it."""
 
+import time
+
 from playwright.sync_api import expect
 
 from tests.support.waiting import wait_for
@@ -65,10 +67,13 @@ class TerminalPage:
         press(*self.point(column, row))
 
     def swipe(self, start, end, steps=10):
-        self._touch("touchStart", start)
+        """It carries its own times, so that a slow machine does not turn it into a long press."""
+        began = time.time()
+        self._touch("touchStart", start, timestamp=began)
         for step in range(1, steps + 1):
-            self._touch("touchMove", [a + (b - a) * step / steps for a, b in zip(start, end, strict=True)])
-        self._touch("touchEnd")
+            point = [a + (b - a) * step / steps for a, b in zip(start, end, strict=True)]
+            self._touch("touchMove", point, timestamp=began + step / 100)
+        self._touch("touchEnd", timestamp=began + steps / 100)
 
     def hold(self, target, until, drag_to=None):
         """Keep a finger on a point or an element until a fact holds."""
@@ -93,7 +98,6 @@ class TerminalPage:
             height,
         )
 
-    def _touch(self, kind, *points):
-        self.cdp.send(
-            "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y} for x, y in points]}
-        )
+    def _touch(self, kind, *points, **options):
+        touches = [{"x": x, "y": y} for x, y in points]
+        self.cdp.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches, **options})

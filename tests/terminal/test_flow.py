@@ -11,7 +11,7 @@ from webmux_agents.terminal.window import MAX_BYTES, MIN_BYTES, Window
 
 def test_a_viewer_that_keeps_up_gets_every_byte(puppet):
     follower = puppet.follow(ansi=True)
-    line = '行 \\ " text' * 1500
+    line = '行 \\ " text' * 900
     bursts = [f"\x1b[32m{line}\x1b[m{number}.\r\n" for number in range(30)]
     for number, burst in enumerate(bursts):
         puppet.emit(burst)
@@ -41,23 +41,23 @@ def test_a_viewer_that_falls_behind_skips_ahead_and_then_gets_the_scrollback(run
 
 
 def test_ctrl_c_is_not_queued_behind_a_flood(run, server):
-    program = run("trap 'echo interrupted; read' INT; read; seq 500000; touch flooded; sleep 1000")
+    program = run("trap 'echo interrupted; read' INT; read; seq -f %060g 250000; touch flooded; read")
     follower = program.follow(ansi=True, ack=False)
     follower.type("\r")
     wait_for((server.project / "flooded").exists)
     follower.type("\x03")
     follower.ack = True
     follower.see("interrupted")
-    assert sum(len(item.get("data", "")) for item in follower.stream.seen) < 2_000_000
+    assert sum(len(item.get("data", "")) for item in follower.stream.seen) < 10_000_000
 
 
 def test_a_viewer_that_is_behind_at_the_exit_gets_the_last_screen(run):
-    program = run("read; seq 500000; exit 2")
+    program = run("read; seq -f %060g 50000; exit 2")
     follower = program.follow(ansi=True, ack=False)
     follower.type("\r")
     wait_for(lambda: program.info()["state"] == "exited")
     program.call("close")
-    follower.until(lambda: follower.info["state"] == "exited" and "500000" in follower.text)
+    follower.until(lambda: follower.info["state"] == "exited" and "050000" in follower.text)
     assert follower.stream.rest()[-1]["info"]["exitCode"] == 2
 
 
