@@ -77,7 +77,7 @@ def test_search_and_export_say_when_terminal_turns_are_not_in_the_log_yet(server
     client.wait_for_values(session, lambda values: values.get("status") == "idle")
     screen = client.open("terminal/follow", agentId=session, id=terminal, attachmentId="typist")
     screen.send({"type": "write", "data": "typed in the terminal\r"})
-    client.wait_for_values(session, lambda values: values["hybrid"]["canSwitch"] and values["attention"])
+    client.wait_for_values(session, lambda values: values["hybrid"]["canSwitch"] and values.get("attention"))
     assert client.call("session/search", query="typed") == {
         "items": [],
         "hasMore": False,

@@ -107,8 +107,8 @@ def upload(client, session, mebibytes):
 
 
 def measure_size(server, messages, mebibytes):
-    client = server.client()
-    session = fill(client, messages)
+    session = fill(server.client(), messages)
+    client = server.restart()  # Or the memory that filling has freed would hide what the work takes.
 
     def search(query):
         assert not client.call("session/search", query=query)["items"]

@@ -169,6 +169,8 @@ class ClientTerminals:
             raise bad_request(f"Cannot start the command: {error}") from None
         self.open[terminal.id] = terminal
         self._on_new(terminal)
+        if not session.running:
+            terminal.change(progress="background")
         if not connector.alive:
             await terminal.kill()  # The agent's tree was ended before this process joined it.
         return {"terminalId": terminal.id}

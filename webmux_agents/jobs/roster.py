@@ -47,7 +47,7 @@ class Jobs:
     def _serve(self, chat: Chat) -> None:
         session = chat.session
         add = partial(self._add, session)
-        calls = ShellCalls(session, self._inotify, self._tasks, add)
+        calls = ShellCalls(chat, self._inotify, self._tasks, add)
         terminals = ClientTerminals(chat, self._tasks, add)
         # Calls that one of our terminals runs. The terminal is their job.
         delegated: set[str] = set()

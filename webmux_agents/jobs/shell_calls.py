@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from webmux_agents import proc
+from webmux_agents.acp.chat import Chat
 from webmux_agents.acp.connector import Connector
 from webmux_agents.errors import Refusal
 from webmux_agents.files import reading
@@ -18,7 +19,6 @@ from webmux_agents.files.watching import PathWatch
 from webmux_agents.jobs import matching, processes
 from webmux_agents.jobs.job import MAX_LABEL_CHARACTERS, RETAINED_BYTES, Job
 from webmux_agents.jsontext import Json
-from webmux_agents.session import Session
 from webmux_agents.tasks import Tasks
 
 # A command may be running by the time its report is read, but it is not much older.
@@ -161,7 +161,9 @@ class ShellCall(Job):
             if not _is_finished(self.tool):
                 await asyncio.sleep(RESULT_SECONDS)
         exit_code = self.tool.get("exitCode")
-        if not _is_finished(self.tool) or (found and not self.connector.alive):
+        chat = self._calls.chat
+        agent_is_leaving = not chat.is_ready or chat.connector is not self.connector
+        if not _is_finished(self.tool) or (self.in_background and agent_is_leaving):
             self.settle("killed")
         else:
             detail = None if exit_code is None else f"exit code {exit_code}"
@@ -191,10 +193,9 @@ class ShellCall(Job):
 class ShellCalls:
     """The shell tool calls of one session."""
 
-    def __init__(
-        self, session: Session, inotify: Inotify, tasks: Tasks, on_new: Callable[[Job], None]
-    ) -> None:
-        self.session = session
+    def __init__(self, chat: Chat, inotify: Inotify, tasks: Tasks, on_new: Callable[[Job], None]) -> None:
+        self.chat = chat
+        self.session = session = chat.session
         self.inotify = inotify
         self.tasks = tasks
         self._on_new = on_new
