@@ -1,4 +1,5 @@
-// Shows pushes. It caches nothing, so the page always matches its server.
+// Shows pushes, and keeps the scripts and styles of the server's build, so that opening the app need not
+// ask about each of them. The page itself and the API never pass through here.
 
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
 
@@ -13,7 +14,56 @@ const MESSAGES = {
   test: ["Notifications work on this device", "此设备可以收到通知"],
 };
 
+const CACHE_PREFIX = `webmux ${worker.registration.scope} `;
+const KEPT = ["script", "style", "worker"];
+
+/** @type {Promise<string | null> | null} */
+let buildQuestion = null;
+/** The cache of the build that the server had when a page last loaded. @type {Promise<string | null> | undefined} */
+let cacheName;
+
+/** Null for a server that runs from a checkout: it has no build.txt, as its files may change at any time. */
+function askForBuild() {
+  buildQuestion ??= fetch("build.txt", { cache: "no-cache" })
+    .then((response) => response.text())
+    .then((text) => (/^\w+\s*$/.test(text) ? CACHE_PREFIX + text.trim() : null))
+    .catch(() => null)
+    .finally(() => {
+      buildQuestion = null;
+    });
+  return buildQuestion;
+}
+
+/** @param {FetchEvent} event */
+async function fromCache(event) {
+  cacheName ??= askForBuild();
+  const name = await cacheName;
+  if (!name) return fetch(event.request);
+  const kept = await caches.match(event.request, { cacheName: name, ignoreVary: true }).catch(() => null);
+  if (kept) return kept;
+  const response = await fetch(event.request);
+  // Not the page that a proxy or a missing file answers with.
+  if (response.ok && /javascript|css/.test(response.headers.get("content-type") ?? "")) {
+    event.waitUntil(keep(name, event.request, response.clone()));
+  }
+  return response;
+}
+
+/** @param {string} name @param {Request} request @param {Response} response */
+async function keep(name, request, response) {
+  if ((await askForBuild()) !== name) return; // The server was updated under an open page.
+  await (await caches.open(name)).put(request, response);
+  for (const other of await caches.keys()) {
+    if (other.startsWith(CACHE_PREFIX) && other !== name) await caches.delete(other);
+  }
+}
+
 worker.addEventListener("install", () => worker.skipWaiting());
+
+worker.addEventListener("fetch", (event) => {
+  if (event.request.mode === "navigate") cacheName = askForBuild();
+  else if (KEPT.includes(event.request.destination)) event.respondWith(fromCache(event));
+});
 
 worker.addEventListener("push", (event) => {
   const { sessionId, kind, title, language = navigator.language } = event.data?.json() ?? {};

@@ -63,6 +63,12 @@ def vendor(development: bool = False) -> None:
             stamp.write_text(wanted)
 
 
+def ui_digest(static: Path = STATIC) -> str:
+    """The text of an installed UI's build.txt, by which browsers know that their copies are current."""
+    files = (file for suffix in ("js", "css") for file in static.rglob(f"*.{suffix}"))
+    return _digest(*sorted(file for file in files if "node_modules" not in file.relative_to(static).parts))
+
+
 def _digest(*files: Path) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 

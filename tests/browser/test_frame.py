@@ -7,7 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.pages import button, card, dialog, field, go, start_shell, terminal, timeline
-from tools.vendor import STATIC
+from tests.support.browser import install_ui
+from tests.support.waiting import wait_for
+from tools.vendor import STATIC, ui_digest
 
 LONG_TITLE = "Averyveryverylongtitle" * 3
 STICKING_OUT = """() => [...document.querySelectorAll("a, button, input, h1, h2")]
@@ -29,6 +31,24 @@ def test_the_first_screen_preloads_exactly_its_modules_and_they_are_small(rig, d
     )
     assert modules == {"main.js", *preloaded}
     assert sum(len(gzip.compress((STATIC / path).read_bytes())) for path in modules) <= 70_000
+
+
+def test_an_installed_uis_files_are_kept_until_the_server_has_another_build(start_server, desktop, tmp_path):
+    ui = tmp_path / "ui"
+    page = desktop.open(start_server(env=install_ui(ui)))
+    page.evaluate("navigator.serviceWorker.ready")
+    page.reload()
+    expect(page.get_by_role("heading", name="No sessions yet")).to_be_visible()
+    wait_for(lambda: page.evaluate("caches.match('home/strings.js', {ignoreVary: true}).then(Boolean)"))
+
+    strings = ui / "home" / "strings.js"
+    strings.write_text(strings.read_text().replace("No sessions yet", "A newer build"))
+    page.reload()
+    expect(page.get_by_role("heading", name="No sessions yet")).to_be_visible()
+    (ui / "build.txt").write_text(build := ui_digest(ui))
+    page.reload()
+    expect(page.get_by_role("heading", name="A newer build")).to_be_visible()
+    wait_for(lambda: [name.split()[-1] for name in page.evaluate("caches.keys()")] == [build])
 
 
 @pytest.mark.parametrize(("locale", "scheme"), [("en-US", "dark"), ("zh-CN", "light")])

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 from tests.support.waiting import PATIENCE
-from tools.vendor import MODULES, vendor
+from tools.vendor import MODULES, STATIC, ui_digest, vendor
 
 SIZES = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
@@ -26,6 +26,13 @@ def launch(playwright, *arguments):
     expect.set_options(timeout=PATIENCE * 1000)
     path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     return playwright.chromium.launch(executable_path=path, args=list(arguments))
+
+
+def install_ui(directory):
+    """A copy of the UI as a wheel has it. Returns the server's environment for serving it."""
+    shutil.copytree(STATIC, directory, ignore=shutil.ignore_patterns("node_modules"))
+    (directory / "build.txt").write_text(ui_digest(directory))
+    return {"MINIHARNESS_WEBUI_DIST": str(directory)}
 
 
 class Device:

@@ -2,12 +2,13 @@
 
 import socket
 import threading
+import time
 from contextlib import suppress
 
 
 class Relay:
-    def __init__(self, server):
-        self._server = server
+    def __init__(self, server, round_trip_seconds=0):
+        self._server, self._delay = server, round_trip_seconds / 2
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets, self._swallowing, self._state = [], set(), "up"
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/"
@@ -57,6 +58,7 @@ class Relay:
     def _carry(self, source, sink):
         with suppress(OSError):
             while data := source.recv(65536):
+                time.sleep(self._delay)
                 if source not in self._swallowing:
                     sink.sendall(data)
         if source not in self._swallowing:
