@@ -1,37 +1,31 @@
 import { showInCodePanel } from "../core/panes.js";
 import { html, useCallback, useLayoutEffect, useMemo } from "../core/preact.js";
 import { useProjection } from "../core/sessions.js";
-import { loadStyle } from "../ui/lazy.js";
-import { useFileTarget } from "./composer/attachments.js";
-import { Composer } from "./composer/composer.js";
-import { Queue } from "./composer/queue.js";
-import { Announcer, StatusLine } from "./composer/status.js";
-import { SessionId, useValue } from "./context.js";
+import { useStore } from "../core/store.js";
+import { lazy, loadStyle } from "../ui/lazy.js";
+import { SessionId } from "./context.js";
+import { useFileTarget } from "./file-target.js";
 import { OpenPath } from "./markdown.js";
 import { Conversation } from "./model/conversation.js";
-import { Request } from "./requests/request.js";
 import { Timeline } from "./timeline/timeline.js";
 
-await Promise.all(
-  ["chat/timeline/timeline.css", "chat/composer/composer.css", "chat/requests/requests.css"].map(loadStyle),
-);
+await Promise.all(["chat/pane.css", "chat/timeline/timeline.css"].map(loadStyle));
 
-/** @param {{ conversation: Conversation }} props */
-function Dock({ conversation }) {
-  const requests = useValue("requests") ?? [];
-  const [request] = requests;
-  return html`<div class="chat-dock">
-    <${StatusLine} conversation=${conversation} />
-    ${request ? html`<${Request} key=${request.id} request=${request} count=${requests.length} />` : html`<${Queue} conversation=${conversation} />`}
-    <${Composer} hidden=${Boolean(request)} />
-    <${Announcer} conversation=${conversation} />
-  </div>`;
-}
+// The newest message comes first. The rest loads once that is drawn, or soon if the pane is only being preloaded.
+const PRELOAD_DOCK_AFTER_MS = 1000;
+let isDockLoaded = false;
+const Dock = lazy(async () => {
+  const module = await import("./dock.js");
+  isDockLoaded = true;
+  return module.Dock;
+});
+setTimeout(Dock.preload, PRELOAD_DOCK_AFTER_MS);
 
 /** Read-only unless the session is active. Give it the session's id as its key. @param {{ sessionId: string }} props */
 export function ChatPane({ sessionId }) {
   const conversation = useMemo(() => new Conversation(sessionId), []);
   useLayoutEffect(() => conversation.open(), []);
+  const isDrawn = useStore(conversation.view, (view) => view.loaded);
   const isActive = useProjection(sessionId, "hybrid")?.state === "active";
   const files = useFileTarget(sessionId);
   const openPath = useCallback(
@@ -42,7 +36,7 @@ export function ChatPane({ sessionId }) {
     <${OpenPath.Provider} value=${openPath}>
       <div class="chat" ...${isActive ? files.handlers : {}}>
         <${Timeline} conversation=${conversation} />
-        ${isActive && html`<${Dock} conversation=${conversation} />`}
+        ${isActive && html`<div class="chat-dock">${(isDrawn || isDockLoaded) && html`<${Dock} conversation=${conversation} />`}</div>`}
         ${files.cover}
       </div>
     <//>

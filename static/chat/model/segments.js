@@ -10,10 +10,13 @@
 
 /** From this size on, a segment ends where the next block or list item begins. */
 const COMFORTABLE_SIZE = 1200;
-/** From this size on, it ends with its line; a longer line is cut too. */
+/** Past either of these, it ends with its line. */
 const LARGEST_SIZE = 6000;
+const MOST_LINES = 50;
+/** A longer line is cut at a space, and its segment ends there. */
+const LONGEST_LINE = 2500;
 
-const CODE_LINES_PER_PIECE = 100;
+const CODE_LINES_PER_PIECE = 80;
 
 const FENCE = /^(\s*)(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)/;
 const LIST_ITEM = /^(?:[-*+]|\d{1,9}[.)]) /;
@@ -78,11 +81,11 @@ export const linkDefinitions = (text) =>
  * @param {number} start
  */
 function lineAt(text, start) {
-  const rest = text.slice(start, start + LARGEST_SIZE);
+  const rest = text.slice(start, start + LONGEST_LINE);
   const newline = rest.indexOf("\n");
   if (newline >= 0) return { line: rest.slice(0, newline), end: start + newline + 1, whole: true };
-  if (rest.length < LARGEST_SIZE) return { line: rest, end: text.length, whole: false };
-  const line = rest.slice(0, rest.lastIndexOf(" ") + 1 || LARGEST_SIZE).replace(/[\ud800-\udbff]$/, "");
+  if (rest.length < LONGEST_LINE) return { line: rest, end: text.length, whole: false };
+  const line = rest.slice(0, rest.lastIndexOf(" ") + 1 || LONGEST_LINE).replace(/[\ud800-\udbff]$/, "");
   return { line, end: start + line.length, whole: true };
 }
 
@@ -123,7 +126,7 @@ function readProse(text, start, inheritedHead) {
   let nestedCodeEnd = null;
   let tableHead = inheritedHead;
   let previous = "";
-  for (let position = start; position < text.length; ) {
+  for (let position = start, lines = 0; position < text.length; lines++) {
     const { line, end, whole } = lineAt(text, position);
     if (!whole) break;
     const [, indentation, fence] = FENCE.exec(line) ?? [];
@@ -137,11 +140,12 @@ function readProse(text, start, inheritedHead) {
       return { segment: upTo(position), end: position };
     } else if (TABLE_RULE.test(line) && previous.includes("|")) {
       tableHead = `${previous}\n${line}\n`;
-    } else if (size >= LARGEST_SIZE) {
+    } else if (size >= LARGEST_SIZE || (lines >= MOST_LINES && (tableHead || beginsBlock(line, previous)))) {
       return { segment: upTo(position), end: position, tableHead };
     } else if (fence) {
       nestedCodeEnd = closingFence(fence, "\\s*");
     }
+    if (!nestedCodeEnd && text[end - 1] !== "\n") return { segment: upTo(end), end };
     previous = line;
     position = end;
   }

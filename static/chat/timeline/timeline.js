@@ -1,4 +1,4 @@
-/** @import { Conversation } from "../model/conversation.js" */
+/** @import { Conversation, View } from "../model/conversation.js" */
 import { html, useLayoutEffect, useMemo, useReducer, useRef } from "../../core/preact.js";
 import { shortPath, useSession } from "../../core/sessions.js";
 import { useStore } from "../../core/store.js";
@@ -8,6 +8,14 @@ import { outboxOf } from "../model/outbox.js";
 import { t } from "../strings.js";
 import { TimelineRow } from "./row.js";
 import { Viewport } from "./viewport.js";
+
+const LINE_WEIGHT = 150;
+
+/** @param {View["rows"][number]} row */
+function weigh(row) {
+  if (row.kind !== "piece") return LINE_WEIGHT;
+  return LINE_WEIGHT + row.piece.source.length / (row.piece.kind === "code" ? 3 : 1);
+}
 
 function NoMessages() {
   const cwd = shortPath(useSession(useSessionId())?.cwd ?? "");
@@ -25,6 +33,7 @@ export function Timeline({ conversation }) {
   const viewport = useMemo(
     () =>
       new Viewport(
+        weigh,
         () => renderAgain(undefined),
         () => conversation.loadOlder(),
       ),
@@ -48,7 +57,7 @@ export function Timeline({ conversation }) {
   // A log is read out as it changes, which paging and streaming would make unbearable; see `Announcer`.
   return html`<div class="chat-timeline">
     <div class="chat-scroller" ref=${scroller} role="log" aria-live="off" aria-label=${t("conversation")} tabindex="0"
-      onScroll=${() => viewport.scrolled()} onClick=${clicked}>
+      onScroll=${() => viewport.moved()} onClick=${clicked}>
       <div class="chat-older">
         ${hasOlder && viewport.showsFirstRow && !error && html`<${Spinner} label=${t("loadingOlder")} />`}
       </div>

@@ -3,14 +3,17 @@
  * follows the conversation, else on the row being read. Safari has no scroll anchoring, so this does its own.
  */
 
-const ROWS_PER_STEP = 10;
+/** The weight of the rows that one task may add, which a slow phone lays out well within 100 ms. */
+const STEP = 2000;
+/** Rows are dropped this many at a time, or more. */
+const FEWEST_DROPPED = 4;
 /** Rows are added when fewer pixels than this are left beyond the view, and dropped when they are `FAR`. */
 const NEAR = 700;
 const FAR = 2500;
 /** Scrolling down to within this many pixels of the end resumes following. */
 const CATCH_UP_DISTANCE = 40;
-/** More new rows than this at once, as when history is replayed, are skipped rather than laid out. */
-const LARGEST_BURST = 60;
+/** More new weight than this at once, as when history is replayed, is skipped rather than laid out. */
+const LARGEST_BURST = 10 * STEP;
 
 /** @template {{ key: string }} Row */
 export class Viewport {
@@ -26,14 +29,18 @@ export class Viewport {
   #anchors = [];
   /** @type {{ scroller: HTMLElement, list: HTMLElement } | null} */
   #elements = null;
+  #slideTimer = 0;
+  #weigh;
   #render;
   #onNearTop;
 
   /**
+   * @param {(row: Row) => number} weigh What a row costs to lay out, in characters of Markdown.
    * @param {() => void} render Has `select` called again, and then `settle`.
    * @param {() => void} onNearTop
    */
-  constructor(render, onNearTop) {
+  constructor(weigh, render, onNearTop) {
+    this.#weigh = weigh;
     this.#render = render;
     this.#onNearTop = onNearTop;
   }
@@ -48,10 +55,13 @@ export class Viewport {
    */
   attach(scroller, list) {
     this.#elements = { scroller, list };
-    const observer = new ResizeObserver(() => this.#holdStill());
+    const observer = new ResizeObserver(() => this.moved());
     observer.observe(scroller);
     observer.observe(list);
-    return () => observer.disconnect();
+    return () => {
+      observer.disconnect();
+      clearTimeout(this.#slideTimer);
+    };
   }
 
   /**
@@ -68,12 +78,15 @@ export class Viewport {
   settle() {
     this.#elements?.list.style.setProperty("padding-top", `${this.#gap}px`);
     this.#holdStill(false);
-    this.#slide();
+    // A view that is not full yet is filled before it is painted.
+    if (this.following && this.#scrollTop === 0 && this.#start > 0) this.#slide();
+    this.#slideSoon();
   }
 
-  scrolled() {
+  /** Call it when the view has scrolled. */
+  moved() {
     this.#holdStill();
-    this.#slide();
+    this.#slideSoon();
   }
 
   /** Keep the view where it is, although it is at the end: something in it is about to unfold. */
@@ -99,13 +112,28 @@ export class Viewport {
       this.#start = Math.max(0, placeOf(survivor) - shown.indexOf(survivor));
       this.#end = Math.min(rows.length, this.#start + shown.length);
     }
-    if (!survivor || (this.following && rows.length - this.#end > LARGEST_BURST)) this.#restartAtEnd();
-    else if (this.following) this.#end = rows.length;
+    const isBurst = () => this.#reach(this.#end, 1, LARGEST_BURST) < rows.length;
+    if (!survivor || (this.following && isBurst())) this.#restartAtEnd();
+    else if (this.following) this.#end = this.#reach(this.#end, 1);
+  }
+
+  /**
+   * How far an edge of the shown rows gets with `weight`: by one row at least, if there is one.
+   * @param {number} edge
+   * @param {1 | -1} direction
+   */
+  #reach(edge, direction, weight = STEP) {
+    for (let place = edge, left = weight; ; place += direction) {
+      const row = this.#rows[direction > 0 ? place : place - 1];
+      if (!row) return place;
+      left -= this.#weigh(row);
+      if (left < 0 && place !== edge) return place;
+    }
   }
 
   #restartAtEnd() {
     this.#end = this.#rows.length;
-    this.#start = Math.max(0, this.#end - ROWS_PER_STEP);
+    this.#start = this.#reach(this.#end, -1);
     this.#gap = 0;
     this.#scrollTop = 0;
     this.following = true;
@@ -141,6 +169,15 @@ export class Viewport {
     if (this.following !== wasFollowing) this.#render();
   }
 
+  /** Each step is a task of its own, so that keys are handled in between. */
+  #slideSoon() {
+    this.#slideTimer ||= setTimeout(() => {
+      this.#slideTimer = 0;
+      this.#holdStill();
+      this.#slide();
+    });
+  }
+
   #slide() {
     if (!this.#elements?.scroller.clientHeight) return;
     const { scroller, list } = this.#elements;
@@ -152,15 +189,15 @@ export class Viewport {
     const farAbove = rows.filter((row) => row.offsetTop + row.offsetHeight < top - FAR).length;
     const farBelow = rows.filter((row) => row.offsetTop > bottom + FAR).length;
     if (nearTop && (this.#start > 0 || this.#gap > 0)) {
-      this.#start = Math.max(0, this.#start - ROWS_PER_STEP);
+      this.#start = this.#reach(this.#start, -1);
       this.#gap = 0;
     } else if (scroller.scrollHeight - bottom < NEAR && this.#end < this.#rows.length) {
-      this.#end = Math.min(this.#rows.length, this.#end + ROWS_PER_STEP);
-    } else if (farAbove >= ROWS_PER_STEP && farAbove < rows.length) {
+      this.#end = this.#reach(this.#end, 1);
+    } else if (farAbove >= FEWEST_DROPPED && farAbove < rows.length) {
       this.#start += farAbove;
       if (this.following)
         this.#gap += rows[farAbove].getBoundingClientRect().top - rows[0].getBoundingClientRect().top;
-    } else if (farBelow >= ROWS_PER_STEP) {
+    } else if (farBelow >= FEWEST_DROPPED) {
       this.#end -= farBelow;
     } else {
       if (nearTop) this.#onNearTop();

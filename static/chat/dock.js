@@ -1,0 +1,21 @@
+/** @import { Conversation } from "./model/conversation.js" */
+import { html } from "../core/preact.js";
+import { loadStyle } from "../ui/lazy.js";
+import { Composer } from "./composer/composer.js";
+import { Queue } from "./composer/queue.js";
+import { Announcer, StatusLine } from "./composer/status.js";
+import { useValue } from "./context.js";
+import { Request } from "./requests/request.js";
+
+await Promise.all(["chat/composer/composer.css", "chat/requests/requests.css"].map(loadStyle));
+
+/** All that is below the timeline. @param {{ conversation: Conversation }} props */
+export function Dock({ conversation }) {
+  const requests = useValue("requests") ?? [];
+  const [request] = requests;
+  return html`<${StatusLine} conversation=${conversation} />
+    ${request && html`<${Request} key=${request.id} request=${request} count=${requests.length} />`}
+    ${!request && html`<${Queue} conversation=${conversation} />`}
+    <${Composer} hidden=${Boolean(request)} />
+    <${Announcer} conversation=${conversation} />`;
+}
