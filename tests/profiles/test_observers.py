@@ -228,7 +228,7 @@ def test_without_that_title_a_resumed_codex_is_trusted_until_another_thread_is_u
     ],
 )
 def test_codex_turns(observe, report, title, in_turn, background):
-    sighting = after(observe("codex"), title, Report(report))
+    sighting = after(observe("codex"), Title("⠋ An earlier turn"), title, Report(report))
     assert (sighting.in_turn, sighting.background) == (in_turn, background)
 
 

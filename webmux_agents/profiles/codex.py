@@ -151,30 +151,35 @@ def locks(process: proc.Process) -> set[str]:
 
 
 class CodexObserver(Observer):
+    """The TUI also reports "working" while MCP servers start, and while an interrupted command lives on."""
+
     _report: Report | None = None
     _thread = ""  # the start of its id
-    _activity = "Ready"
+    _is_spinning = False
+    _has_worked = False
     _agent: proc.Process | None = None
 
     def hear(self, heard: Signal) -> bool:
-        before = self._report, self._thread, self._activity
+        before = self._report, self._thread, self._is_spinning
         self._report = root_after(self._report, heard)
-        if isinstance(heard, Title) and (parts := re.fullmatch(TITLE, heard.text)):
-            self._thread, self._activity = parts[2], (parts[1] or "").rpartition(" ")[2]
-        elif isinstance(heard, Title):
-            self._activity = "Working" if "⠀" <= heard.text[:1] <= "⣿" else "Ready"
-        return before != (self._report, self._thread, self._activity)
+        if isinstance(heard, Title):
+            parts = re.fullmatch(TITLE, heard.text)
+            activity = (parts[1] or "") if parts else heard.text
+            is_active = bool(parts) or "⠀" <= activity[:1] <= "⣿"
+            self._thread = parts[2] if parts else self._thread
+            self._is_spinning = is_active and not activity.endswith(("Ready", "Starting"))
+            self._has_worked = (self._has_worked or self._is_spinning) and not activity.endswith("Starting")
+        return before != (self._report, self._thread, self._is_spinning)
 
     def look(self) -> Sighting:
-        # "working" is also reported while MCP servers start, and while an interrupted command lives on.
-        state = self._report and self._report.state
-        in_turn = state == "blocked" or (state == "working" and self._activity not in ("Ready", "Starting"))
+        state = self._report.state if self._report else None
+        in_turn = state == "blocked" or (state == "working" and self._is_spinning)
         conversation_id = self._conversation()
         return Sighting(
             conversation_id=conversation_id,
             in_turn=in_turn if state else None,
             is_root=self._agent in (None, self.process) or traces.is_node(self.process),
-            background=state == "working" and self._activity == "Ready",
+            background=state == "working" and self._has_worked and not in_turn,
         )
 
     def _conversation(self) -> str | None:
