@@ -1,22 +1,64 @@
+import json
+import shutil
+from contextlib import ExitStack
+
 import pytest
 
 from tests.hybrid.rig import Rig
+from tests.support.server import Server
 
 
 @pytest.fixture
 def start_rig(start_server):
-    """Starts rigs, and fails the test if a conversation ever had two writers."""
+    """For tests that stop the server or damage its files."""
     rigs = []
 
-    def start(*arguments, **options):
-        rigs.append(Rig(start_server(*arguments, command=Rig.COMMAND, **options)))
+    def start():
+        rigs.append(Rig(start_server(command=Rig.COMMAND)))
         return rigs[-1]
 
     yield start
     for rig in rigs:
-        assert rig.allows_second_writer or rig.agent.second_writers() == []
+        assert rig.agent.second_writers() == []
+
+
+@pytest.fixture(scope="module")
+def used_servers():
+    """Starting a server costs more than most of these tests, so one that is left clean serves the next."""
+    servers = []
+    yield servers
+    for server in servers:
+        server.__exit__()
 
 
 @pytest.fixture
-def rig(start_rig):
-    return start_rig()
+def rig(used_servers, tmp_path_factory):
+    with ExitStack() as discard:
+        if used_servers:
+            server = used_servers.pop()
+        else:
+            server = Server(tmp_path_factory.mktemp("hybrid"), command=Rig.COMMAND).start()
+        discard.push(server)
+        rig = Rig(server)
+        yield rig
+        assert rig.allows_second_writer or rig.agent.second_writers() == []
+        clean(rig)
+        assert server.processes() == {}
+        assert "Traceback" not in server.log, server.log
+        discard.pop_all()
+        used_servers.append(server)
+
+
+def clean(rig):
+    server, client = rig.server, rig.client
+    rig.agent.mend()
+    for row in client.call("session/list")["items"]:
+        client.call("hybrid/remove", sessionId=row["sessionId"])
+    for folder in (server.home, rig.folder_with()):
+        shutil.rmtree(folder)
+        folder.mkdir()
+    for config in json.loads((server.state / "launch-configs.json").read_text())["configs"]:
+        if config["env"]:  # The presets have none.
+            client.call("launchConfigs/delete", id=config["id"])
+    client.call("settings/update", values=dict.fromkeys(("chatIdleSleepMinutes", "defaultPreset")))
+    client.close()

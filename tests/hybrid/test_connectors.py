@@ -91,6 +91,14 @@ def test_a_missing_connector_leaves_the_terminal_usable_and_is_found_once_instal
     assert session.messages() == exchanges("one")
 
 
+def test_without_a_connector_an_empty_terminal_resumes_too(rig):
+    session = rig.start("tui", rig.save(["claude"], PATH=f"{rig.folder_with('claude')}:{SYSTEM_PATH}"))
+    assert session.conversation
+    session.call("session/close")
+    session.call("hybrid/resume", side="tui")
+    session.say("one")
+
+
 def test_a_connector_without_its_interpreter_counts_as_missing_and_says_so(rig):
     connector = rig.folder_with("claude") / "claude-agent-acp"
     connector.write_text("#!/usr/bin/env no-such-node\n")

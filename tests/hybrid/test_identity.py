@@ -172,7 +172,7 @@ def test_conversations_begun_anywhere_are_listed_over_all_pages(rig):
     folder = rig.agent.directory / "conversations"
     for number in range(30):
         (folder / f"copy-{number}.jsonl").write_bytes((folder / f"{held.conversation}.jsonl").read_bytes())
-    link = rig.server.root / "link"
+    link = rig.server.home / "link"
     link.symlink_to(rig.server.project)
     items = rig.client.call("hybrid/conversations", agentPreset=config, cwd=str(link))["items"]
     assert len(items) == 31

@@ -241,7 +241,8 @@ def test_a_deleted_config_spares_running_sessions_and_resumes_without_its_enviro
     assert "TOKEN" not in rig.agent.journal("start", side="tui")[-1]["env"]
 
 
-def test_secrets_stay_in_the_launch_config(rig):
+def test_secrets_stay_in_the_launch_config(start_rig):
+    rig = start_rig()
     config = rig.config(env={"API_KEY": "sk-very-secret"})
     session = rig.talked("tui", config)
     tui = rig.alive("tui")[0]

@@ -14,6 +14,11 @@ SKIP_APPROVALS = {"args": ["--dangerously-skip-permissions"], "env": {"IS_SANDBO
 STUBBORN = ["sh", "-c", "trap '' HUP TERM; echo ready; sleep 765"]
 
 
+@pytest.fixture
+def rig(start_rig):
+    return start_rig()
+
+
 def stubborn_terminal(rig):
     rig.client.call("session/create", cmd=STUBBORN)
     wait_for(lambda: "sleep 765 " in rig.server.processes().values())

@@ -87,7 +87,7 @@ def test_a_side_that_ignores_sigterm_is_killed_before_the_other_opens(rig, side,
 
 
 def test_a_working_directory_that_disappears_refuses_the_switch_and_harms_nothing(rig):
-    directory = rig.server.root / "fleeting"
+    directory = rig.server.home / "fleeting"
     session = rig.talked("acp", cwd=str(directory))
     shutil.rmtree(directory)
     refusal = session.refusal("hybrid/switch", to="tui")

@@ -102,7 +102,7 @@ class Scene:
     def play(self, side, faults):
         self.reach(side)
         first, second = self.devices
-        release = self.rig.server.root / f"release-{next(self.numbers)}"
+        release = self.rig.server.home / f"release-{next(self.numbers)}"
         if side == "tui":
             self.session.say(f"typed {next(self.numbers)}")
         self.session.send(f"@wait {release}")

@@ -46,6 +46,7 @@ class Passage:
         self._origin, self._target = route
         self._wish = wish
         self._launch: Launch
+        self._may_be_blank = False  # The agent could not be asked whether it has saved the conversation.
         self._choice: asyncio.Future[Choice] | None = None
         self._leases = AsyncExitStack()
 
@@ -133,7 +134,8 @@ class Passage:
             if self._target == "acp":
                 raise
             # The terminal must work without a connector, and is where users log in.
-            expected = expected or self._record.prompted
+            self._may_be_blank = not (expected or self._record.prompted)
+            expected = True
         if listing is None:
             return wanted, expected
         if expected and not is_among(wanted, listing):
@@ -190,7 +192,14 @@ class Passage:
         self._launch = self._conversation.with_choices(self._launch)
         if self._target == "acp":
             await self._chat.connect(self._launch, waking=self._is_waking())
-        else:
+            return
+        try:
+            self.dropped = await self._start_terminal()
+        except Refusal:
+            if not self._may_be_blank:
+                raise
+            self._record.stored = False
+            await self._terminal.end()
             self.dropped = await self._start_terminal()
 
     async def _start_terminal(self) -> list[str]:

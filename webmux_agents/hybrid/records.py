@@ -13,8 +13,8 @@ from webmux_agents import proc
 from webmux_agents.errors import Refusal
 from webmux_agents.hybrid.machine import SIDES, Side
 from webmux_agents.jsontext import Json
-from webmux_agents.launch_configs import checked_command
-from webmux_agents.session import now_ms
+from webmux_agents.launch_configs import LaunchConfig, checked_command
+from webmux_agents.session import Session, now_ms
 from webmux_agents.store import JsonStore
 from webmux_agents.tasks import Tasks
 
@@ -41,13 +41,18 @@ class Record:
     activity: str = "idle"
     agent_session_id: str | None = None
     stored: bool = False  # The agent is known to have saved that conversation.
-    prompted: bool = False  # It has had a turn, which counts as saved where the agent cannot be asked.
+    prompted: bool = False  # A turn of it was seen.
     replaced_ids: list[str] = field(default_factory=list)
     options: Json = field(default_factory=dict)
     permission_mode: str = "ask"
     confirmed_flags: list[str] = field(default_factory=list)
     created_at: int = field(default_factory=now_ms)
     updated_at: int = field(default_factory=now_ms)
+
+    @classmethod
+    def of(cls, session: Session, config: LaunchConfig, side: Side) -> "Record":
+        agent = session.values["launch"]["agent"]
+        return cls(session.id, config.name, config.id, config.mode, session.cwd, config.cmd, side, agent)
 
     def adopt(self, conversation_id: str | None, *, stored: bool) -> None:
         self.prompted &= self.agent_session_id == conversation_id

@@ -74,16 +74,7 @@ def rebuild_record(services: Services, session: Session) -> Record:
         raise Refusal(
             "agent-preset/not-found", message, agentPreset=session.values["agentPreset"], available=[]
         )
-    record = Record(
-        session.id,
-        config.name,
-        config.id,
-        config.mode,
-        session.cwd,
-        config.cmd,
-        published["side"],
-        launch["agent"],
-    )
+    record = Record.of(session, config, published["side"])
     _catch_up(record, session)
     services.records.by_id[session.id] = record
     return record

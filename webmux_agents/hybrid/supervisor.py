@@ -181,16 +181,7 @@ class Supervisor:
             env = child_environment(session.id, config.env, order.inherited_env)
             await plain.start(config.cmd, env, order.wish.size or DEFAULT_SIZE)
             return
-        record = Record(
-            session.id,
-            config.name,
-            config.id,
-            config.mode,
-            session.cwd,
-            config.cmd,
-            order.side,
-            agent["agent"],
-        )
+        record = Record.of(session, config, order.side)
         runner = self._runners[session.id] = AgentSession(services, session, record)
         if not session.values.get("permissions"):
             launcher = runner.conversation.launcher
