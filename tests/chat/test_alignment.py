@@ -66,6 +66,14 @@ def test_the_same_prompt_with_another_answer_is_a_rewind(rig):
     assert load(rig, *A, B[0], "agent: no idea") == [*A, "rewound", B[0], "agent: no idea"]
 
 
+def test_a_stopped_turn_that_was_rewound_and_sent_again_is_replaced(rig):
+    load(rig, *A)
+    rig.prompt("bread")
+    rig.agent.update(chunk("agent", "Let me"))
+    rig.agent.end_turn("cancelled")
+    assert load(rig, *A, *B) == [*A, "rewound", *B]
+
+
 def test_a_prompt_that_failed_and_was_repeated_is_no_rewind(rig):
     agent = rig.connect()
     rig.prompt("continue")
@@ -94,6 +102,11 @@ def test_a_command_that_is_stored_as_its_prompt_shows_once(rig):
         "user: /review",
         "agent: Looks fine",
     ]
+
+
+def test_a_prompt_that_the_agent_stored_in_other_words_is_known_by_its_long_reply(rig):
+    reply = "agent: " + "Many words. " * 30
+    assert load(rig, "user: fix <b>this</b>", reply) == load(rig, "user: fix this", reply)
 
 
 def test_an_attachment_may_come_back_as_text(rig):

@@ -60,6 +60,15 @@ def test_a_turn_that_does_not_finish_pauses_the_queue(rig, agent, stop, reason):
     assert (agent.texts(), rig.queued(), rig.chat.busy) == (["first"], ["second", "third"], False)
 
 
+def test_resuming_the_queue_clears_the_attention_of_the_failed_turn(rig, agent):
+    rig.prompt("second")
+    agent.end_turn("refusal")
+    assert rig.values["attention"]["kind"] == "error"
+    rig.do(rig.chat.queue.resume)
+    rig.do(rig.chat.advance)
+    assert (agent.texts(), rig.values["attention"]) == (["first", "second"], None)
+
+
 def test_a_prompt_sent_while_a_cancel_is_under_way_is_not_held_up(rig, agent):
     rig.do(rig.chat.cancel)
     rig.prompt("second", hold=True)

@@ -16,6 +16,8 @@ MAX_READINGS = 8
 MAX_KEPT = 256
 # A message is recognised by its start, as its end may have been cut off.
 PROBE = 2000
+# No model gives the same reply of this length to two different prompts.
+TELLING_REPLY = 200
 
 
 def normalise(text: str) -> str:
@@ -49,8 +51,8 @@ class Logged(Exchange):
     has_attachments: bool = False
     # The agent is known to have stored it. It may lack commands, steering and prompts that failed.
     stored: bool = False
-    # Its reply came to a normal end.
-    complete: bool = False
+    # How its turn ended, if it was the turn's last exchange.
+    ending: str | None = None
 
     def is_replayed_as(self, replayed: Exchange) -> bool:
         if self.kind != replayed.kind:
@@ -59,8 +61,13 @@ class Logged(Exchange):
             return True
         # Agents write attachments into the text, and may store a command as the prompt it stands for.
         if replayed.text == self.text or (self.has_attachments and self.text in replayed.text):
-            return not (self.complete and self.reply and replayed.reply) or self.agrees_with(replayed)
-        return self.text.startswith("/") and self.agrees_with(replayed)
+            # After a failure the logged reply may be the error's text, which agents do not keep.
+            is_comparable = self.ending in ("completed", "aborted") and self.reply and replayed.reply
+            return not is_comparable or self.agrees_with(replayed)
+        if self.text.startswith("/"):
+            return self.agrees_with(replayed)
+        # The agent has rewritten the prompt in some way of its own.
+        return len(reply := self.reply) >= TELLING_REPLY and reply == replayed.reply
 
 
 @dataclass
@@ -187,7 +194,8 @@ def _matches(log: list[Logged], start: int, next_stored: int, replayed: Exchange
 def _is_part_of(logged: Logged, pieces: list[str | None], replayed: Exchange) -> bool:
     """Whether the agent prompted itself in the middle of a logged turn."""
     so_far = "".join(filter(None, pieces))
-    return logged.complete and bool(replayed.reply) and logged.reply.startswith(so_far + replayed.reply)
+    is_whole = logged.ending == "completed"
+    return is_whole and bool(replayed.reply) and logged.reply.startswith(so_far + replayed.reply)
 
 
 def _missing_at_end(logged: list[Logged], pieces: list[str | None]) -> int:

@@ -110,8 +110,8 @@ def logged_exchanges(events: Iterable[Json], dialect: Dialect) -> list[Logged]:
             exchanges = exchanges or [Logged("lead")]
             exchanges[-1].pieces += _pieces(data["message"])
         elif kind == "turn/end" and first and last:
-            last.complete = data["reason"]["kind"] == "completed"
-            was_heard = last.complete or (data["reason"]["kind"] == "aborted" and bool(first.pieces))
+            last.ending = data["reason"]["kind"]
+            was_heard = last.ending == "completed" or (last.ending == "aborted" and bool(first.pieces))
             is_message = not first.text.startswith("/") and bool(first.text or first.has_attachments)
             first.stored = was_heard and is_message
     return exchanges

@@ -15,7 +15,7 @@ from webmux_agents.acp.recovery import note_unconfirmed
 from webmux_agents.acp.requests import Requests
 from webmux_agents.acp.timeline import Timeline
 from webmux_agents.acp.timer import Timer
-from webmux_agents.attention import raise_attention
+from webmux_agents.attention import clear_attention, raise_attention
 from webmux_agents.errors import Refusal
 from webmux_agents.jsontext import Json
 from webmux_agents.projections import message_text
@@ -152,6 +152,7 @@ class Turns:
             self._end(error_reason("not_sent", problem))
             return
         self._prompt_is_open = True
+        clear_attention(self._session)
         self._changed()
         try:
             result = await self.link.request("session/prompt", {"prompt": prompt.content}, seconds=None)
