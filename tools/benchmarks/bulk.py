@@ -127,6 +127,8 @@ def measure_size(server, messages, mebibytes):
 def run(report):
     with tempfile.TemporaryDirectory() as root, Server(root, command=probe.COMMAND) as server:
         small, large = (measure_size(server, *sizes) for sizes in zip(MESSAGES, UPLOAD_MIB, strict=True))
+        _, _, idle_echo = measure(server, server.client(), lambda: time.sleep(SECONDS))
+    report.value("Key echo with nothing else to do, p99", idle_echo, "ms")
     for (name, (seconds, rise, echo)), (tenth, tenth_rise, _) in zip(
         large.items(), small.values(), strict=True
     ):
