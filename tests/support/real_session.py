@@ -15,8 +15,6 @@ class RealSession:
         preset = agent.save_config(client, *arguments, env=env)
         place = {"cwd": str(agent.project), "cols": 100, "rows": 40, **options}
         self.id = client.call("session/create", agentPreset=preset, startSide=side, **place)["sessionId"]
-        if side == "tui":
-            self.settle()
 
     @property
     def values(self):

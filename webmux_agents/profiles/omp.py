@@ -126,8 +126,8 @@ class OmpObserver(Observer):
 
 
 class OmpDialect(Dialect):
-    # These move the conversation to another directory or id, or delete it.
-    blocked_commands = Dialect.blocked_commands | {"move", "wt", "handoff", "session delete"}
+    # These move the conversation to another directory, or delete it.
+    blocked_commands = Dialect.blocked_commands | {"move", "wt", "session delete"}
 
     def typed_text(self, replayed: str) -> str:
         return "" if replayed.startswith("<system-reminder>") else super().typed_text(replayed)
