@@ -79,6 +79,10 @@ STORIES = {
         ("\r\nContinue? [Y/n] ", "running", None),
         (2, "waiting", None),
         (60, "waiting", None),
+        ("\r\n#### 50%", "running", None),
+        (2, "running", None),
+        ("\r\nme@host:~$ ", "running", None),
+        (2, "idle", None),
         ("\r\n[sudo] password for me: ", "running", None),
         (2, "waiting", None),
     ],
@@ -195,4 +199,4 @@ def test_an_extra_shell_raises_no_attention(puppet, client):
     follower.type("printf '\\e]7501;state=error\\a'; exit\r")
     follower.stream.rest()
     values = client.values(puppet.session_id)
-    assert (values["status"], values.get("attention")) == ("running", None)
+    assert values.get("attention") is None

@@ -31,6 +31,7 @@ _WARP_ATTENTION: dict[str, attention.Kind | None] = {
     "session_start": None,
 }
 _PROMPT = r"(?i)(?:[\[(]y(?:es)?/no?\b[^\])]*[\])]|pass(?:word|phrase)[^:]*:|press (?:enter|any key).*)\W*$"
+_SHELL_PROMPT = r"(?:\$|❯|[^#]#|\D%)\s*$"  # Not a progress bar or a percentage.
 # In front of the words: spinners and state marks, or a logo, which is a Greek letter or two capitals.
 _DECORATION = r"[\u2800-\u28ff]|^(?:(?:[^\w\s~/]|[\u03b1-\u03c9]|\[ . \]|[A-Z]{2} \|)(?:\s+|$))+"
 
@@ -76,9 +77,13 @@ class Activity:
 
     async def _read_last_line(self) -> None:
         last_line = (await self._terminal.preview()).rpartition("\n")[2]
-        if re.search(_PROMPT, last_line) and self._check_for_prompt not in self._timers:
+        if self._check_for_prompt in self._timers:
+            return  # More output has come meanwhile.
+        if re.search(_PROMPT, last_line):
             self._status_by_output = "waiting"
-            self._changed()
+        elif re.search(_SHELL_PROMPT, last_line):
+            self._status_by_output = "idle"
+        self._changed()
 
     def _check_for_silence(self) -> None:
         if self._status_by_output == "running" and self._check_for_prompt not in self._timers:
