@@ -76,12 +76,21 @@ def test_a_stopped_turn_that_was_rewound_and_sent_again_is_replaced(rig):
 
 def test_a_prompt_that_failed_and_was_repeated_is_no_rewind(rig):
     agent = rig.connect()
-    rig.prompt("continue")
-    agent.die()
-    rig.connect(replay=[])
+    for _ in range(2):
+        rig.prompt("continue")
+        agent.end_turn("cancelled")
     rig.exchange("continue", "ok")
     before = rig.outline()
-    assert load(rig, "user: continue", "agent: ok", *A) == before + A
+    again = ["user: continue", "agent: done"]
+    assert load(rig, "user: continue", "agent: ok", *again) == before + again
+
+
+def test_a_failed_prompt_gets_the_reply_that_it_had_in_the_terminal(rig):
+    load(rig, *A)
+    rig.prompt("bread")
+    rig.agent.end_turn("cancelled")
+    assert load(rig, *A, *B) == [*A, B[0], "end: aborted", B[1]]
+    assert load(rig, *A) == [*A, "rewound"]
 
 
 def test_the_end_of_a_turn_that_was_cut_off_comes_from_the_replay(rig):

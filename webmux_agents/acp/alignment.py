@@ -164,6 +164,8 @@ def _walk(log: list[Logged], replay: list[Replayed]) -> Alignment:
     pieces: list[str | None] = []
     for index, exchange in enumerate(replay):
         matches = {found for at in readings for found in _matches(log, at, next_stored[at], exchange)}
+        if len(matches) > 1:
+            matches = {found for found in matches if log[found].agrees_with(exchange)} or matches
         if matches:
             readings, pieces = [found + 1 for found in sorted(matches)[-MAX_READINGS:]], exchange.pieces
         elif known and _is_part_of(log[readings[-1] - 1], pieces, exchange):

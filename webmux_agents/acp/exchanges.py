@@ -109,12 +109,18 @@ def logged_exchanges(events: Iterable[Json], dialect: Dialect) -> list[Logged]:
         elif kind == "assistant/message":
             exchanges = exchanges or [Logged("lead")]
             exchanges[-1].pieces += _pieces(data["message"])
+            if last is None and not data["stream"]:  # A replay had the reply that this prompt lacked.
+                exchanges[-1].stored, exchanges[-1].ending = _is_message(exchanges[-1]), "completed"
         elif kind == "turn/end" and first and last:
             last.ending = data["reason"]["kind"]
             was_heard = last.ending == "completed" or (last.ending == "aborted" and bool(first.pieces))
-            is_message = not first.text.startswith("/") and bool(first.text or first.has_attachments)
-            first.stored = was_heard and is_message
+            first.stored = was_heard and _is_message(first)
     return exchanges
+
+
+def _is_message(exchange: Logged) -> bool:
+    is_blank = not exchange.text and not exchange.has_attachments
+    return exchange.kind == "user" and not is_blank and not exchange.text.startswith("/")
 
 
 def _pieces(message: Json) -> list[str | None]:
