@@ -6,6 +6,18 @@ import pytest
 
 from tests.hybrid.rig import Rig
 from tests.support.server import Server
+from tests.support.waiting import wait_for
+
+
+def hiding_real_agents(server):
+    """The presets load this file, and must not find what is installed on this machine."""
+    (server.home / ".bashrc").write_text("PATH=/nowhere\n")
+    return server
+
+
+@pytest.fixture
+def server(start_server):
+    return hiding_real_agents(start_server())
 
 
 @pytest.fixture
@@ -14,7 +26,7 @@ def start_rig(start_server):
     rigs = []
 
     def start():
-        rigs.append(Rig(start_server(command=Rig.COMMAND)))
+        rigs.append(Rig(hiding_real_agents(start_server(command=Rig.COMMAND))))
         return rigs[-1]
 
     yield start
@@ -39,11 +51,11 @@ def rig(used_servers, tmp_path_factory):
         else:
             server = Server(tmp_path_factory.mktemp("hybrid"), command=Rig.COMMAND).start()
         discard.push(server)
-        rig = Rig(server)
+        rig = Rig(hiding_real_agents(server))
         yield rig
         assert rig.allows_second_writer or rig.agent.second_writers() == []
         clean(rig)
-        assert server.processes() == {}
+        wait_for(lambda: not server.processes(), lambda: f"the end of {server.processes()}")
         assert "Traceback" not in server.log, server.log
         discard.pop_all()
         used_servers.append(server)

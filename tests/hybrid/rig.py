@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -38,6 +39,14 @@ class Rig:
         for program in programs:
             (folder / program).symlink_to(BIN / program)
         return folder
+
+    def path_with(self, *programs):
+        """A PATH with some of the scripted programs, and without any real agent of this machine."""
+        folder = self.folder_with(*programs)
+        for name in ("bash", "zsh", "sleep", "python3"):
+            if (found := shutil.which(name, path=self.server.env["PATH"])) and not (folder / name).exists():
+                (folder / name).symlink_to(found)
+        return str(folder)
 
     def start(self, side, config=None, **arguments):
         arguments = {"cwd": str(self.server.project), **arguments}
@@ -170,6 +179,10 @@ class Session:
         self.send(text)
         if self.hybrid["side"] == "tui":
             self.viewer.see(f"echo: {text}")
+            agent = self.rig.agent
+            wait_for(
+                lambda: any(("agent", f"echo: {text}") in agent.messages(it) for it in agent.conversations())
+            )
             self.rig.client.wait_for_values(self.id, lambda values: values["status"] == "idle")
         else:
             wait_for(

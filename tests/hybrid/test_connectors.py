@@ -10,7 +10,6 @@ from tests.hybrid.rig import WRAPPER, exchanges
 from tests.support.scripted import BIN
 from tests.support.waiting import wait_for
 
-SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 SHELLS = [
     "bash",
     pytest.param("zsh", marks=pytest.mark.skipif(not shutil.which("zsh"), reason="zsh is not installed")),
@@ -19,7 +18,7 @@ SHELLS = [
 
 def wrapped(rig, shell, start_up_file):
     (rig.server.home / f".{shell}rc").write_text(start_up_file)
-    return rig.save([shell, *WRAPPER, "claude"], PATH=SYSTEM_PATH)
+    return rig.save([shell, *WRAPPER, "claude"], PATH=rig.path_with())
 
 
 @pytest.mark.parametrize("shell", SHELLS)
@@ -65,11 +64,8 @@ def test_a_start_up_file_that_ends_the_shell_is_named(rig):
 
 @pytest.mark.parametrize("is_wrapped", [False, True])
 def test_a_missing_connector_leaves_the_terminal_usable_and_is_found_once_installed(rig, is_wrapped):
-    folder = rig.folder_with("claude")
-    if is_wrapped:
-        config = wrapped(rig, "bash", f"PATH={folder}:$PATH")
-    else:
-        config = rig.save(["claude"], PATH=f"{folder}:{SYSTEM_PATH}")
+    path = rig.path_with("claude")
+    config = wrapped(rig, "bash", "") if is_wrapped else rig.save(["claude"], PATH=path)
     assert rig.client.refusal("session/create", agentPreset=config).code == "hybrid/connector-missing"
     session = rig.start("tui", config)
     session.say("one")
@@ -92,7 +88,7 @@ def test_a_missing_connector_leaves_the_terminal_usable_and_is_found_once_instal
 
 
 def test_without_a_connector_an_empty_terminal_resumes_too(rig):
-    session = rig.start("tui", rig.save(["claude"], PATH=f"{rig.folder_with('claude')}:{SYSTEM_PATH}"))
+    session = rig.start("tui", rig.save(["claude"], PATH=rig.path_with("claude")))
     assert session.conversation
     session.call("session/close")
     session.call("hybrid/resume", side="tui")
@@ -103,7 +99,7 @@ def test_a_connector_without_its_interpreter_counts_as_missing_and_says_so(rig):
     connector = rig.folder_with("claude") / "claude-agent-acp"
     connector.write_text("#!/usr/bin/env no-such-node\n")
     connector.chmod(0o755)
-    config = rig.save(["claude"], PATH=f"{connector.parent}:{SYSTEM_PATH}")
+    config = rig.save(["claude"], PATH=rig.path_with())
     refusal = rig.client.refusal("session/create", agentPreset=config)
     assert refusal.code == "hybrid/connector-missing"
     assert "no-such-node" in refusal.message

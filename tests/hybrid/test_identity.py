@@ -79,6 +79,7 @@ def test_a_detour_through_another_conversation_doubles_nothing(rig):
 
 def test_without_a_registration_the_one_changed_conversation_is_taken(rig):
     older = rig.conversation()
+    os.utime(rig.agent.directory / "conversations" / f"{older}.jsonl", (1, 1))
     rig.agent.fail("tui-register", "ignore")
     session = rig.start("tui")
     assert reason(session) == session.hybrid["reason"] == "no_session_id"

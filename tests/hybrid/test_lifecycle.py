@@ -153,6 +153,13 @@ def test_a_terminal_that_exits_is_interrupted_and_not_restarted(rig, ending):
     session.say("two")
 
 
+def test_closing_in_mid_turn_lets_the_terminal_save_its_reply(rig):
+    session = rig.talked("tui")
+    session.hold_turn()
+    session.call("session/close")
+    assert rig.agent.journal("interrupt")
+
+
 def test_closing_the_main_terminal_interrupts_the_session(rig):
     session = rig.talked("tui")
     rig.client.call("terminal/close", agentId=session.id, id=session.values["mainTerminal"])

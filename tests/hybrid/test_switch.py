@@ -1,5 +1,9 @@
 """Switching, when all goes well."""
 
+import json
+from contextlib import closing
+from http.client import HTTPConnection
+
 import pytest
 
 from tests.hybrid.rig import exchanges
@@ -38,7 +42,9 @@ def test_the_phases_of_both_directions_are_published_in_order(rig):
 
 
 def test_an_idle_terminal_gets_no_interrupt_key(rig):
-    rig.talked("tui").switch("acp")
+    session = rig.talked("tui")
+    rig.client.wait_for_values(session.id, lambda values: values["attention"])
+    session.switch("acp")
     assert rig.agent.journal("interrupt") == []
 
 
@@ -146,11 +152,14 @@ def test_only_a_hybrid_session_switches(rig, mode):
 def test_a_caller_that_disconnects_does_not_abort_the_switch(rig):
     session = rig.talked("tui")
     rig.agent.fail("session/load", "hang")
-    caller = rig.server.client()
-    caller.http.timeout = 0.2
-    with pytest.raises(Exception, match="timed out"):
-        caller.call("hybrid/switch", sessionId=session.id, to="acp")
-    session.wait(phase="loading")
+    payload = {"args": {"sessionId": session.id, "to": "acp"}}
+    body = json.dumps({"type": "client-request", "rpcId": "1", "method": "hybrid/switch", "payload": payload})
+    with closing(HTTPConnection("127.0.0.1", rig.server.port)) as caller:
+        caller.request(
+            "POST", "/api/hybrid/switch", body, {"content-type": "application/json", **rig.client.headers}
+        )
+        session.wait(phase="loading")
+    assert session.hybrid["phase"] == "loading"
     rig.agent.mend()
     session.wait(side="acp")
 
@@ -163,7 +172,8 @@ def test_the_chat_turn_is_cancelled_and_the_queue_comes_back_as_a_draft(rig):
     assert session.switch("tui")["draft"] == "first\n\nsecond"
     assert session.values["inbox"] == {"next-turn": [], "next-step": []}
     assert session.notice("queue_returned")["params"] == {"count": 2, "draft": "first\n\nsecond"}
-    assert [it["method"] for it in rig.requests()][-2:] == ["session/cancel", "session/close"]
+    methods = [it["method"] for it in rig.requests() if it["method"] != "session/list"]
+    assert methods[-2:] == ["session/cancel", "session/close"]
     session.say("two")
     assert rig.agent.journal("prompt", text="first") == []
 

@@ -1,6 +1,7 @@
 """§4.8 of the wire reference: `agentPresets`."""
 
 from tests.hybrid.rig import Session
+from tests.support.waiting import wait_for
 
 
 def roster(client):
@@ -13,7 +14,7 @@ def defaults(client):
 
 def test_list_marks_what_is_not_installed(client):
     assert client.call("agentPresets.list")["modeSelectionEnabled"] is True
-    presets = roster(client)
+    presets = wait_for(lambda: "broken" in (found := roster(client))["claudecode"] and found)
     assert presets["shell"] == {"id": "shell", "isDefault": True, "name": "Shell", "description": "Terminal"}
     assert presets["claudecode"]["broken"] == "claude is not installed"
 
@@ -38,7 +39,8 @@ def test_read(client):
     assert refusal.details == {"agentPreset": "nothing", "available": list(roster(client))}
 
 
-def test_select_restarts_an_unused_session_and_is_durable(rig):
+def test_select_restarts_an_unused_session_and_is_durable(start_rig):
+    rig = start_rig()
     session = Session(rig, rig.client.call("session/create")["sessionId"])
     control = rig.client.open("session/control")
     control.next()

@@ -15,6 +15,8 @@ from webmux_agents.jsontext import Json
 from webmux_agents.session import Session, now_ms
 from webmux_agents.tasks import Tasks
 
+PARTING_SECONDS = 1
+
 _SIDE_NAMES = {"tui": "terminal", "acp": "chat"}
 
 
@@ -242,6 +244,10 @@ class AgentSession:
             self.publish()
 
     async def _stop_sides(self) -> None:
+        if run := self.terminal_side.run:
+            # An agent that is interrupted saves its turn; one that is signalled may drop it.
+            self.terminal_side.lock_input(True)
+            await run.interrupt(PARTING_SECONDS)
         with suppress(Refusal):
             await self.terminal_side.end()
         with suppress(Refusal):
