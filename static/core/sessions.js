@@ -83,6 +83,7 @@ function hostEvent({ type, event, args }) {
     sinceListing.set(args[0], false);
     const { [args[0]]: _removed, ...others } = all;
     rows.set(others);
+    for (const key of Object.keys(projections.value[args[0]] ?? {})) seqs.delete(`${args[0]} ${key}`);
   } else if (event === "api-session/activity" && all[args[0]]) {
     rows.set({ ...all, [args[0]]: { ...all[args[0]], updatedAt: args[1] } });
   }

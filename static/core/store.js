@@ -76,7 +76,10 @@ export function storedOnDevice(name, initial) {
     }
   };
   const store = new Store(read());
+  // Writing another tab's change back could overwrite its next one.
+  let isFromOtherTab = false;
   store.subscribe((value) => {
+    if (isFromOtherTab) return;
     try {
       if (value === initial) localStorage.removeItem(key);
       else localStorage.setItem(key, JSON.stringify(value));
@@ -84,6 +87,11 @@ export function storedOnDevice(name, initial) {
       // Storage is full or switched off: the value lasts as long as the page.
     }
   });
-  addEventListener("storage", (event) => event.key === key && store.set(read()));
+  addEventListener("storage", (event) => {
+    if (event.key !== key) return;
+    isFromOtherTab = true;
+    store.set(read());
+    isFromOtherTab = false;
+  });
   return store;
 }

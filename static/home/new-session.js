@@ -11,6 +11,7 @@ import {
   joinCommand,
   splitCommand,
   unwrap,
+  useLaunchConfigs,
 } from "../settings/launch-command.js";
 import { Button, ErrorNotice, Field, Icon, IconButton, Notice, Segmented, Spinner } from "../ui/controls.js";
 import { confirm, Dialog, showDialog } from "../ui/dialog.js";
@@ -115,7 +116,7 @@ function preselect(configs, wishes) {
 
 /** @param {{directory?: string, onClose: () => void}} props */
 function NewSessionDialog({ directory, onClose }) {
-  const { value, error, reload } = useCall("launchConfigs/list", {});
+  const { value, error, reload } = useLaunchConfigs();
   const { defaultPreset } = useStore(settings);
   const [form, setForm] = useState({
     configId: /** @type {string | undefined} */ (undefined),

@@ -1,7 +1,8 @@
 // A launch config's command: as an argv list on the wire, and as the line that people type.
 
 import { describeError, strings } from "../core/i18n.js";
-import { html } from "../core/preact.js";
+import { html, useEffect } from "../core/preact.js";
+import { useCall } from "../core/server.js";
 import { InstallHint } from "../session/notices.js";
 import { Notice } from "../ui/controls.js";
 
@@ -66,6 +67,21 @@ export function unwrap(cmd) {
 
 /** Never twice. @param {string | null} shell @param {string[]} argv */
 export const wrap = (shell, argv) => (shell && !unwrap(argv).shell ? [shell, ...WRAPPER, ...argv] : argv);
+
+const RECHECK_MS = 5000;
+
+/** `launchConfigs/list`, asked again while a verdict is open or a connector may be about to be installed. */
+export function useLaunchConfigs() {
+  const listing = useCall("launchConfigs/list", {});
+  useEffect(() => {
+    const isOpen = (/** @type {Config} */ { mode, hybridSupport: { installed, connector } }) =>
+      mode === "hybrid" && (installed === null || (installed && connector && !connector.installed));
+    if (!listing.value?.items.some(isOpen)) return;
+    const timer = setTimeout(listing.reload, RECHECK_MS);
+    return () => clearTimeout(timer);
+  }, [listing.value]);
+  return listing;
+}
 
 /** @param {Config} config */
 export const configIcon = ({ mode }) =>

@@ -1,11 +1,11 @@
 import { html } from "../core/preact.js";
-import { call, useCall } from "../core/server.js";
+import { call } from "../core/server.js";
 import { settings } from "../core/sessions.js";
 import { useStore } from "../core/store.js";
 import { Button, common, ErrorNotice, Field } from "../ui/controls.js";
 import { confirm } from "../ui/dialog.js";
 import { editConfig } from "./config-editor.js";
-import { joinCommand, unwrap } from "./launch-command.js";
+import { joinCommand, unwrap, useLaunchConfigs } from "./launch-command.js";
 import { ListEntry, Section, saveAndTell, saveSettings } from "./parts.js";
 import { t } from "./strings.js";
 
@@ -52,7 +52,7 @@ function Entry({ config: { id, name, cmd, mode, hybridSupport }, onChanged }) {
 }
 
 export function LaunchConfigs() {
-  const { value, error, reload } = useCall("launchConfigs/list", {});
+  const { value, error, reload } = useLaunchConfigs();
   const minutes = useStore(settings).chatIdleSleepMinutes;
   const add = html`<${Button} icon="plus" onClick=${() => editConfig().then(reload)}>${t("addConfig")}<//>`;
   const sleepChanged = (/** @type {any} */ { target }) =>

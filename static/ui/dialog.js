@@ -45,6 +45,10 @@ export function Dialog({
   children,
 }) {
   const titleId = useId();
+  const modal = useModal(onClose);
+  const [isEdited, setEdited] = useState(false);
+  // A stray press beside a form must not throw away what was typed.
+  const onClick = isEdited ? undefined : modal.onClick;
   const [{ busy, error }, setState] = useState({ busy: false, error: /** @type {unknown} */ (null) });
   const submitted = async (/** @type {Event} */ event) => {
     event.preventDefault();
@@ -61,8 +65,8 @@ export function Dialog({
   const keyPressed = (/** @type {KeyboardEvent} */ event) => {
     if (event.key === "Enter" && isComposing(event)) event.preventDefault();
   };
-  return html`<dialog class=${classes("dialog", wide && "wide")} aria-labelledby=${titleId} ...${useModal(onClose)}>
-    <form onSubmit=${submitted} onKeyDown=${keyPressed}>
+  return html`<dialog class=${classes("dialog", wide && "wide")} aria-labelledby=${titleId} ...${modal} onClick=${onClick}>
+    <form onSubmit=${submitted} onKeyDown=${keyPressed} onInput=${() => setEdited(true)}>
       <div class="dialog-header">
         <h2 id=${titleId} tabindex="-1">${title}</h2>
         <${IconButton} icon="x" label=${common("close")} onClick=${onClose} />

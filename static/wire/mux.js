@@ -5,7 +5,10 @@ import { WireError } from "./rpc.js";
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 8000;
 const QUIET_MS = 3000;
-const ANSWER_MS = 3000;
+const CONNECT_MS = 10_000;
+const ANSWER_MS = 4000;
+const ANSWER_ON_WAKING_MS = 1000;
+const GRACE_MS = 200;
 const LONGEST_ANSWER_MS = 48_000;
 const PROBE_ID = "probe";
 
@@ -50,8 +53,10 @@ export class Mux {
 
   /** Connects now if the link is down, and otherwise makes it prove that it is alive. */
   check() {
+    // So long a silence means that the page slept, and the server has most likely hung up.
+    const hasSlept = Date.now() - this.#lastHeard > QUIET_MS + this.#answerMs;
     if (!this.#socket) this.#connect();
-    else if (this.isOpen) this.#probe();
+    else if (this.isOpen) this.#probe(hasSlept ? ANSWER_ON_WAKING_MS : this.#answerMs);
   }
 
   stop() {
@@ -114,7 +119,7 @@ export class Mux {
       this.onLink("opened");
     };
     socket.onmessage = ({ data }) => this.#received(JSON.parse(data));
-    this.#expectAnswer();
+    this.#expectAnswer(Math.max(CONNECT_MS, this.#answerMs));
   }
 
   /** @param {{type: string, streamId: string, value?: unknown, error?: any}} frame */
@@ -136,24 +141,28 @@ export class Mux {
   // A page cannot see the server's pings, so after a quiet spell it asks for a sign of life.
   #watch() {
     const quietMs = Date.now() - this.#lastHeard;
-    if (quietMs >= QUIET_MS) this.#probe();
+    if (quietMs >= QUIET_MS) this.#probe(this.#answerMs);
     else this.#after(QUIET_MS - quietMs, () => this.#watch());
   }
 
-  #probe() {
+  /** @param {number} milliseconds */
+  #probe(milliseconds) {
     if (!this.#isProbing) this.#open(PROBE_ID, { endpoint: "server/ping", args: {} });
     this.#isProbing = true;
-    this.#expectAnswer();
+    this.#expectAnswer(milliseconds);
   }
 
-  #expectAnswer() {
+  /** @param {number} milliseconds */
+  #expectAnswer(milliseconds) {
     const asked = Date.now();
-    this.#after(this.#answerMs, () => {
+    const judge = () => {
       if (this.#lastHeard > asked) return this.#watch();
       // The link may only be slow, with a large frame on its way, so the next one gets more time.
       this.#answerMs = Math.min(this.#answerMs * 2, LONGEST_ANSWER_MS);
       this.#lost("silent");
-    });
+    };
+    // In two steps: on a page that was busy, the answer may be queued behind the timer.
+    this.#after(milliseconds, () => this.#after(GRACE_MS, judge));
   }
 
   /** @param {LinkEvent} how */

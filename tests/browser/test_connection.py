@@ -120,9 +120,9 @@ def test_a_waking_page_reconnects_at_once_and_catches_up(rig, phone):
     phone.allow_errors()
     with Relay(rig.server) as relay:
         phone.page.clock.install(time=0)
+        phone.page.clock.pause_at(600)  # No timer can be what reconnects.
         page = phone.open(rig.server, url=relay.url)
         expect(page.locator(".card")).to_have_count(2)
-        page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 2)  # No timer can be what reconnects.
         relay.cut()
         expect(page.get_by_text(LOST)).to_be_visible()
         rig.client.call("session/close", sessionId=closed)
@@ -131,6 +131,13 @@ def test_a_waking_page_reconnects_at_once_and_catches_up(rig, phone):
         relay.restore()
         page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
         expect(page.locator(".card-title")).to_have_text(["Added", "New name"])
+
+        relay.freeze()
+        relay.restore()
+        page.clock.set_system_time(3600)  # The phone slept, and its timers with it.
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        page.clock.run_for(1300)
+        expect(page.get_by_text(LOST)).to_be_visible()
 
 
 def test_the_app_works_behind_nginx_under_a_sub_path(rig, device, tmp_path):

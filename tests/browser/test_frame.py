@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.pages import button, card, dialog, field, go, start_shell, terminal, timeline
+from tests.browser.pages import button, card, dialog, field, go, message_box, start_shell, terminal, timeline
 from tests.support.browser import install_ui
 from tests.support.waiting import wait_for
 from tools.vendor import STATIC, ui_digest
@@ -22,7 +22,7 @@ def test_the_first_screen_preloads_exactly_its_modules_and_they_are_small(rig, d
     requested = set()
     desktop.page.on("request", lambda request: requested.add(urlsplit(request.url).path[1:]))
     desktop.page.clock.install(time=0)
-    desktop.page.clock.pause_at(60)  # Later, timers fetch what the user is likely to open.
+    desktop.page.clock.pause_at(600)  # Later, timers fetch what the user is likely to open.
     page = desktop.open(rig.server)
     expect(card(page, "One")).to_be_visible()
     modules = {path for path in requested if path.endswith(".js")} - {"service-worker.js"}
@@ -127,6 +127,16 @@ def test_the_sidebar_moves_between_sessions_and_a_panel_opens_beside_them(rig, d
     button(page, "Close panel").click()
     button(page, "Sidebar").click()
     expect(panel.or_(sidebar)).to_have_count(0)
+
+
+def test_two_tabs_share_a_draft(rig, desktop):
+    session = rig.start("acp")
+    first, second = desktop.open(rig.server, f"/s/{session.id}"), desktop.context.new_page()
+    second.goto(first.url)
+    expect(message_box(second)).to_be_visible()
+    message_box(first).press_sequentially("typed quickly, and whole")
+    for page in (second, first):
+        expect(message_box(page)).to_have_value("typed quickly, and whole")
 
 
 def test_a_pane_that_cannot_load_says_so_and_leaves_the_rest_working(rig, desktop):

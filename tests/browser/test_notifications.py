@@ -76,17 +76,13 @@ def test_a_push_is_shown_unless_the_device_is_looking_at_that_session(rig, new_d
         LOOPBACK_SUBSCRIPTION % json.dumps({"endpoint": service.endpoint, "keys": service.keys})
     )
 
-    def next_push_after(kind):
-        while service.next()["kind"] != kind:  # The first turns may have ended just before subscribing.
-            pass
-
     with service.service:
         page = phone.open(rig.server, "/settings/notifications")
-        field(page, PUSH).check()
         field(page, "Done").uncheck()
         wait_for(lambda: "done" not in rig.client.call("settings/get")["pushKinds"])
+        field(page, PUSH).check()
         button(page, "Send a test").tap()
-        next_push_after("test")
+        assert service.next()["kind"] == "test"
         phone.check_accessibility()
 
         go(page, f"/s/{watched.id}")
@@ -94,8 +90,7 @@ def test_a_push_is_shown_unless_the_device_is_looking_at_that_session(rig, new_d
         watched.prompt("@question")
         expect(page.locator(".session-heading")).to_contain_text("Needs an answer")
         other.prompt("@bash")
-        while (message := service.next())["kind"] == "done":
-            pass
+        message = service.next()
         assert message["sessionId"] == other.id
         deliver(page, rig.server, message)
         assert notifications(page) == [["Other", "Needs approval", f"#/s/{other.id}"]]

@@ -52,7 +52,8 @@ def test_a_launch_config_is_made_with_the_servers_verdict_then_edited_and_delete
 
     choose(device, "Actions for Renamed", "Delete")
     device.press(button(dialog(page, "Delete “Renamed”?"), "Delete"))
-    wait_for(lambda: saved_config(client, "Renamed") is None)
+    expect(button(page, "Actions for Renamed")).to_have_count(0)
+    assert saved_config(client, "Renamed") is None
 
 
 def test_quick_commands_and_the_sleep_time_reach_the_other_device(server, desktop, phone):

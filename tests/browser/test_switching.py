@@ -41,6 +41,7 @@ def test_one_conversation_moves_to_the_chat_and_back(rig, device):
     expect(step(page)).to_have_text("Load history")
     device.check_accessibility()
     rig.agent.mend()
+    expect(page.locator(".switch-card")).to_have_count(0)
     message_box(page).fill("two")
     device.press(button(page, "Send"))
     expect(timeline(page).get_by_text("echo:")).to_have_text(["echo: one", "echo: two"])
