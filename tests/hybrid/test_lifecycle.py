@@ -235,6 +235,15 @@ def test_a_resume_takes_the_command_from_the_record_and_the_environment_from_the
     assert (started["arguments"][:2], started["env"]["TOKEN"]) == (["--model", "opus"], "new")
 
 
+def test_editing_a_config_does_not_part_the_sides_of_a_running_session(rig):
+    config = rig.config()
+    session = rig.talked("tui", config)
+    env = {"CLAUDE_CONFIG_DIR": str(rig.server.home / "elsewhere")}
+    rig.client.call("launchConfigs/save", id=config, name="Edited", cmd=["claude"], mode="hybrid", env=env)
+    session.switch("acp")
+    assert session.messages() == exchanges("one")
+
+
 def test_a_deleted_config_spares_running_sessions_and_resumes_without_its_environment(rig):
     config = rig.config(env={"TOKEN": "secret"})
     session = rig.talked("acp", config)

@@ -77,7 +77,9 @@ class Conversation:
         return self.config_env is not None
 
     async def resolve(self, *, reread: bool = True) -> Launch:
-        self.has_environment()
+        # Both sides must see the same conversations, so an edit waits for a resume, unless it may cure this.
+        if not self.launcher.has_adapter:
+            self.has_environment()
         try:
             return self.with_choices(await self.launcher.resolve(self.config_env or {}, reread=reread))
         finally:
