@@ -79,7 +79,7 @@ def test_claude_restrictions_are_passed_to_the_connector(launch):
         ("", 'approval_policy = "untrusted"', None, "read-only", "workspace-write untrusted user"),
         (
             "-p safe",
-            'profiles.safe.sandbox_mode = "read-only"',
+            "",
             None,
             "read-only",
             "read-only on-request user",
@@ -91,6 +91,7 @@ def test_codex_modes(launch, write, tmp_path, arguments, config, chosen, in_chat
     write(
         ".codex/config.toml", f'{config}\n[projects."{tmp_path.resolve()}/project"]\ntrust_level = "trusted"'
     )
+    write(".codex/safe.config.toml", 'sandbox_mode = "read-only"')
     profile, it = launch(f"codex {arguments}", chosen={"mode": chosen}, current={"mode": "agent"})
     chat, line = profile.chat(it, waking=False), resumed(profile, it)
     assert (chat.options["mode"], chat.asks) == (in_chat, bool(chosen))

@@ -292,12 +292,12 @@ class ClaudeCode(Profile):
             "mode": "default" if wanted in (None, "dontAsk") else wanted,
         }
         env = {"CLAUDE_CODE_EXECUTABLE": launch.executable}
-        model = options.pop("model", None)
-        if model in MODEL_ALIASES:
-            options = {"model": model, **options}  # First, as it decides which other options exist.
-        elif model:
-            env["ANTHROPIC_MODEL"] = str(model)  # The connector refuses a model that it does not list.
+        # As an option, the connector refuses a model that it does not list.
+        if options.get("model") not in (None, *MODEL_ALIASES) and "ANTHROPIC_MODEL" not in launch.env:
+            env["ANTHROPIC_MODEL"] = str(options.pop("model"))
         passed, meta = _passed_on(line)
+        if options.get("model") not in (None, *MODEL_ALIASES):
+            meta["model"] = options["model"]
         mapped = {*passed, *_AS_OPTIONS.split(), BYPASS, "--allow-dangerously-skip-permissions"}
         unsupported = names(it for it in line.kept() if it.name not in mapped)
         return ChatStart(

@@ -120,6 +120,12 @@ def table(holder: Json, *keys: str) -> Json:
     return holder
 
 
+def dotted(settings: Json) -> Json:
+    """With each feature as a key of its own, which `--disable` can then override."""
+    features = {f"features.{name}": value for name, value in table(settings, "features").items()}
+    return {key: value for key, value in settings.items() if key != "features"} | features
+
+
 def sandbox_of(settings: Options) -> object:
     profile = text(settings.get("default_permissions"))
     return BUILT_IN_SANDBOXES.get(profile, profile) if profile else settings.get("sandbox_mode")
@@ -267,9 +273,9 @@ class Codex(Profile):
             folders.append(os.path.dirname(folders[-1]))
         folders = folders[:1] if folders[-1] == "/" else folders
         user = read(f"{home(launch)}/config.toml")
-        layers = [read("/etc/codex/config.toml"), user]
-        if profile := launch.line.value("--profile") or text(user.get("profile")):
-            layers += [table(user, "profiles", profile), read(f"{home(launch)}/{profile}.config.toml")]
+        name = launch.line.value("--profile")
+        profile = read(f"{home(launch)}/{name}.config.toml") if name else {}
+        layers = [read("/etc/codex/config.toml"), user, profile]
         trust = [table(user, "projects", it).get("trust_level") for it in (folders[0], folders[-1])]
         settings: Json = {"sandbox_mode": "read-only"}
         if (trust[0] or trust[1]) == "trusted":
@@ -278,7 +284,7 @@ class Codex(Profile):
         for layer in layers:
             kept = "approval_policy", "approvals_reviewer", "model_reasoning_effort"
             settings |= given({"sandbox_mode": sandbox_of(layer), **{key: layer.get(key) for key in kept}})
-        return settings
+        return {**settings, "profile": profile}
 
     def first_tui(self, launch: Launch) -> TuiStart:
         return TuiStart([*self._opening(launch.line), *words(launch.line.arguments)])
@@ -308,16 +314,18 @@ class Codex(Profile):
 
     def chat(self, launch: Launch, *, waking: bool) -> ChatStart:
         line, ceiling = launch.line, policy(launch)
-        defaults = overrides(line) | given({"model": line.value("--model")})
+        profile = table(dict(launch.configured), "profile")
+        defaults = dotted(profile) | overrides(line) | given({"model": line.value("--model")})
         defaults |= {f"features.{feature}": False for feature in line.values("--disable")}
         # The adapter's own default is auto review. This one holds should setting the mode fail.
         env = {"CODEX_PATH": launch.executable, "NO_BROWSER": "1", "INITIAL_AGENT_MODE": "read-only"}
         env |= {"CODEX_CONFIG": json.dumps(defaults, default=str)} if defaults else {}
         options = {"model": defaults.get("model"), "reasoning_effort": defaults.get("model_reasoning_effort")}
         carried = {*POLICY_FLAGS, "--model", "--no-daemon", "--no-alt-screen"}
-        carried |= set() if "CODEX_CONFIG" in launch.env else {"--config", "--disable"}
+        passed = {"--config", "--disable", *(["--profile"] if profile else [])}
+        carried |= set() if "CODEX_CONFIG" in launch.env else passed
         unsupported = names(it for it in line.kept() if it.name not in carried)
-        restricting = [it for it in line.kept() if it.name in {"--config", "--disable", "--oss"} - carried]
+        restricting = [it for it in line.kept() if it.name in {*passed, "--oss"} - carried]
         return ChatStart(
             argv=[self.adapter.executable],
             env=env,
