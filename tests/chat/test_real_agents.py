@@ -8,12 +8,10 @@ from tests.chat import rules
 from tests.chat.driver import Answerer, ChatSession
 from tests.chat.samples import image_part
 from tests.support import real_agents
+from tests.support.mock_model import question_call
 
 pytestmark = pytest.mark.agents
 agent, model = real_agents.agent, real_agents.model
-
-# The model is told that it may ask, where that depends on a mode.
-ASKING_OPTION = {"codex": ("collaboration_mode", "plan", "default")}
 
 
 def run_command(chat, agent, command):
@@ -41,11 +39,13 @@ def check_permissions(chat, agent):
 
 
 def check_form(chat, agent):
-    option, asking, usual = ASKING_OPTION.get(agent.name, (None, None, None))
-    if option:
-        chat.call("chat/setOption", configId=option, value=asking)
     answerer = Answerer(chat.client, chat)
-    chat.prompt("do:question")
+    if agent.name == "codex":  # It asks only in plan mode, and newer versions do not list the tool.
+        chat.call("chat/setOption", configId="collaboration_mode", value="plan")
+        call = question_call(["request_user_input"])
+        chat.prompt(f"do:call {call.name} {json.dumps(call.arguments)}")
+    else:
+        chat.prompt("do:question")
     asked = answerer.question()
     (question,) = asked["request"]["questions"]
     assert "Which colour?" in (question["question"], question["detail"])
@@ -54,8 +54,8 @@ def check_form(chat, agent):
     )
     chat.wait_until_idle()
     assert "Blue" in agent.model.turns[-1].tool_output
-    if option:
-        chat.call("chat/setOption", configId=option, value=usual)
+    if agent.name == "codex":
+        chat.call("chat/setOption", configId="collaboration_mode", value="default")
 
 
 def check_cancel_and_queue(chat, agent):

@@ -271,6 +271,17 @@ def test_a_withdrawn_request_ends_everywhere(rig, agent):
         rig.do(rig.chat.requests.answer, request["id"], "allow_once", None, None)
 
 
+def test_a_form_outlives_a_turn_that_finishes_but_not_its_agent(rig, agent):
+    agent.ask("elicitation/create", mode="form", message="Which?", requestedSchema={})
+    agent.ask_permission()
+    agent.end_turn()
+    rig.exchange("meanwhile", "fine")
+    assert [request["kind"] for request in rig.values["requests"]] == ["form"]
+    assert (rig.values["status"], rig.values["attention"]["kind"]) == ("waiting", "question")
+    agent.die()
+    assert (rig.values["requests"], rig.values["attention"], rig.chat.busy) == ([], None, False)
+
+
 def test_a_flood_of_requests_is_bounded(rig, agent):
     for number in range(40):
         agent.ask_permission(str(number))

@@ -138,10 +138,11 @@ class Requests:
         for request in [request for request in self._open.values() if request.rpc_id == rpc_id]:
             self._cancel(request)
 
-    def cancel_all(self) -> None:
+    def cancel_all(self, *, keep_forms: bool = False) -> None:
         self.answer_sets_options = False
         for request in list(self._open.values()):
-            self._cancel(request)
+            if not keep_forms or request.view["kind"] != "form":
+                self._cancel(request)
 
     def _ask_permission(self, request: _Request, subject: Json) -> None:
         is_automatic = self._session.values.get("permissions", {}).get("currentValue") == "auto"

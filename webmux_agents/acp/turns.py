@@ -84,6 +84,7 @@ class Turns:
 
     def cancel(self) -> None:
         if not self._timeline.in_turn or self.cancelling:
+            self._requests.cancel_all()
             return
         self.cancelling = True
         self.link.cancel()
@@ -106,6 +107,7 @@ class Turns:
         self._give_up_steering()
         if self._timeline.in_turn:
             self._end(ABORTED if self.cancelling else reason)
+        self._requests.cancel_all()
         self._queue.unsteer()
 
     def agent_is_active(self) -> None:
@@ -152,7 +154,8 @@ class Turns:
             self._end(error_reason("not_sent", problem))
             return
         self._prompt_is_open = True
-        clear_attention(self._session)
+        if not self._requests:
+            clear_attention(self._session)
         self._changed()
         try:
             result = await self.link.request("session/prompt", {"prompt": prompt.content}, seconds=None)
@@ -176,8 +179,9 @@ class Turns:
     def _end(self, reason: Json, usage: Json | None = None) -> None:
         self._silence.cancel()
         self._cancel_deadline.cancel()
-        self._requests.cancel_all()
         kind: str = reason["kind"]
+        # An agent may ask a question and finish its turn without waiting for the answer.
+        self._requests.cancel_all(keep_forms=kind == "completed")
         # A cancel has paused the queue already, or meant not to.
         if kind not in ("completed", "max-tokens") and not self.cancelling:
             self._queue.pause({"aborted": "cancelled", "blocked": "refusal"}.get(kind, kind))
