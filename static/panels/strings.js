@@ -57,7 +57,7 @@ export const t = strings({
   sameText: ["The text is the same on both sides", "两侧的文本相同"],
   sameTextHint: ["At most its name, mode or line endings differ.", "至多只有文件名、权限或换行符不同。"],
 
-  noJobs: ["No commands yet", "还没有命令"],
+  noJobs: ["No jobs yet", "还没有任务"],
   noJobsText: [
     "Commands that the agent runs in chat show here, also those that go on in the background.",
     "Agent 在聊天中运行的命令会显示在这里，包括仍在后台运行的命令。",

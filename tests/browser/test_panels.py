@@ -233,7 +233,7 @@ def test_what_changed_during_a_dropped_link_shows_afterwards(desktop, server, se
 
 def test_a_job_shows_its_output_and_can_be_stopped(device, server, client, session):
     panel = opened(device, server, session, "Jobs")
-    expect(panel.root.get_by_text("No commands yet")).to_be_visible()
+    expect(panel.root.get_by_text("No jobs yet")).to_be_visible()
     os.mkfifo(server.project / "gate")
     client.prompt(session, r"@terminal printf '10%%\r\033[32m100%%\033[0m\n'; cat gate; sleep 6009")
     output = panel.root.get_by_role("group", name="Output of")
