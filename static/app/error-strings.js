@@ -34,7 +34,6 @@ addErrorStrings({
   "hybrid/switch-failed": ["{message}", "切换失败。{cause}"],
   "hybrid/server-restarted": ["The server was restarted.", "服务器已重启。"],
   "hybrid/directory-missing": ["The directory {cwd} no longer exists.", "目录 {cwd} 已不存在。"],
-  "hybrid/connector-missing": ["{title} ({executable}) is not installed", "未安装 {title}（{executable}）"],
   "hybrid/occupied-external": [
     "Another agent client is using this conversation.",
     "该会话正被另一个 Agent 客户端使用。",

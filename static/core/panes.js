@@ -36,7 +36,7 @@ export function useInsertTarget(sessionId, insert) {
 
 /** @param {string} sessionId @param {string} text */
 export async function insertText(sessionId, text, { enter = false } = {}) {
-  if (!isWide.value) panelOf(sessionId).set(null); // It hides the pane.
+  uncoverPane(sessionId);
   const target = insertTargets.get(sessionId);
   if (target) await target.current(text, { enter });
   else addToDraft(sessionId, text);
@@ -49,6 +49,11 @@ export async function insertText(sessionId, text, { enter = false } = {}) {
 
 export const panelOf = perKey(() => new Store(/** @type {Panel | null} */ (null)));
 
+/** @param {string} sessionId */
+function uncoverPane(sessionId) {
+  if (!isWide.value) panelOf(sessionId).set(null);
+}
+
 /** @param {string} sessionId @param {CodeTarget} target */
 export const showInCodePanel = (sessionId, target) => panelOf(sessionId).set({ name: "code", target });
 
@@ -57,6 +62,7 @@ export const askedHere = new Set();
 
 /** Switches as the Chat | Terminal control does. @param {string} sessionId @param {"tui" | "acp"} to */
 export async function requestSwitch(sessionId, to) {
+  uncoverPane(sessionId);
   const { switchSide } = await import("../session/switching.js");
   await switchSide(sessionId, to);
 }

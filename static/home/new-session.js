@@ -4,9 +4,9 @@ import { html, useEffect, useRef, useState } from "../core/preact.js";
 import { call, randomId, serverInfo, useCall, WireError } from "../core/server.js";
 import { settings, shortPath } from "../core/sessions.js";
 import { storedOnDevice, useStore } from "../core/store.js";
+import { ConnectorNotice } from "../session/connector.js";
 import { ConversationList, negotiate } from "../session/switching.js";
 import {
-  ConnectorNotice,
   configIcon,
   joinCommand,
   splitCommand,
@@ -24,8 +24,8 @@ const t = strings({
   config: ["Launch config", "启动配置"],
   manage: ["Manage", "管理"],
   notInstalled: ["Not installed", "未安装"],
-  oneOff: ["Other command", "其他命令"],
-  oneOffHint: ["Run it once", "仅运行这一次"],
+  oneOff: ["One-off", "临时命令"],
+  oneOffHint: ["Any command", "任意命令"],
   command: ["Command", "命令"],
   side: ["Start side", "起始端"],
   inTerminal: ["Start in terminal", "从终端开始"],
@@ -182,12 +182,11 @@ function NewSessionDialog({ directory, onClose }) {
     }
     <${DirectoryPicker} value=${form.directory}
       onChange=${(/** @type {string} */ path) => change({ directory: path, conversation: null })} />
-    <${Field} label=${t("name")}><input class="input" ...${typing("title")} /><//>
     ${
       config?.mode === "hybrid" &&
       html`<${Segmented} class="sides" label=${t("side")} value=${form.side} options=${sides}
           onChange=${(/** @type {"tui" | "acp"} */ side) => change({ side })} />
-        ${form.side === "acp" && html`<${ConnectorNotice} support=${config.hybridSupport} />`}`
+        ${form.side === "acp" && html`<${ConnectorNotice} connector=${config.hybridSupport.connector} />`}`
     }
     ${
       config &&
@@ -195,6 +194,7 @@ function NewSessionDialog({ directory, onClose }) {
       html`<${ExistingConversation} key="${config.id} ${cwd}" agentPreset=${config.id} cwd=${cwd}
         chosen=${form.conversation} onChoose=${(/** @type {any} */ conversation) => change({ conversation })} />`
     }
+    <${Field} label=${t("name")}><input class="input" ...${typing("title")} /><//>
   <//>`;
 }
 

@@ -6,7 +6,7 @@ export const t = strings({
   newSession: ["New session", "新建会话"],
   newSessionIn: ["New session in {name}", "在 {name} 中新建会话"],
   settings: ["Settings", "设置"],
-  search: ["Search sessions and messages", "搜索会话与消息"],
+  search: ["Search sessions", "搜索会话与消息"],
   results: ["Results", "搜索结果"],
   noResults: ["Nothing matches “{query}”", "没有与“{query}”匹配的内容"],
   moreResults: [

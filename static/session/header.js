@@ -12,6 +12,7 @@ import { sidebarOpen } from "../home/sidebar.js";
 import { Icon, IconButton } from "../ui/controls.js";
 import { showMenu } from "../ui/menu.js";
 import { attempt, toast } from "../ui/toast.js";
+import { showInstallHint } from "./connector.js";
 import { PANELS } from "./panes.js";
 import { QuickMenuButton } from "./quick-menu.js";
 import { t } from "./strings.js";
@@ -27,7 +28,7 @@ function SideControl({ sessionId, hybrid: { side, to, canSwitch, reason, connect
   const why = obstacle({ canSwitch, reason });
   const choose = async (/** @type {"tui" | "acp"} */ target) => {
     if (target === shown || askedFor) return;
-    if (reason === "connector_missing") return (await import("./switching.js")).showInstallHint(connector);
+    if (reason === "connector_missing") return showInstallHint(connector);
     if (!canSwitch) return toast(why); // A finger cannot hover.
     setAskedFor(target);
     await requestSwitch(sessionId, target).finally(() => setAskedFor(""));

@@ -1,27 +1,25 @@
 // What the supervisor has to say about a session, above its pane.
 
+import { isNarrow } from "../core/device.js";
 import { describeError, translate } from "../core/i18n.js";
 import { addToDraft, draftOf } from "../core/panes.js";
 import { html, useEffect } from "../core/preact.js";
 import { storedOnDevice, useStore } from "../core/store.js";
 import { ResumeButtons } from "../home/card.js";
-import { Button, CopyButton, Notice } from "../ui/controls.js";
+import { Button, Notice } from "../ui/controls.js";
+import { ConnectorNotice } from "./connector.js";
 import { NOTICES, t } from "./strings.js";
 
 const REMEMBERED = 200;
 const dismissed = storedOnDevice("dismissed", /** @type {string[]} */ ([]));
 
-/** @param {{connector: Record<string, any>}} props */
-export function InstallHint({ connector: { installCommand, docsUrl } }) {
-  return html`<div class="install-hint">
-    <p>${t("installHow")}${" "}<a href=${docsUrl} target="_blank" rel="noreferrer">${t("instructions")}</a></p>
-    <div class="command"><code>${installCommand}</code><${CopyButton} text=${installCommand} /></div>
-  </div>`;
-}
+/** @param {string} name */
+const dismiss = (name) => dismissed.update((names) => [...names, name].slice(-REMEMBERED));
 
 /** @param {{sessionId: string, hybrid: Record<string, any>}} props */
 export function Notices({ sessionId, hybrid }) {
   const hidden = useStore(dismissed);
+  const narrow = useStore(isNarrow);
   const { error, connector, notices, state, side } = hybrid;
   // An error has no id. Each switch clears it, so the next one shows again.
   useEffect(() => {
@@ -31,9 +29,10 @@ export function Notices({ sessionId, hybrid }) {
   /** @type {(key: string, props: object, children: unknown) => unknown} */
   const notice = (key, props, children) => {
     const name = `${sessionId} ${key}`;
-    const dismiss = () => dismissed.set([...hidden, name].slice(-REMEMBERED));
+
     return (
-      !hidden.includes(name) && html`<${Notice} key=${key} onDismiss=${dismiss} ...${props}>${children}<//>`
+      !hidden.includes(name) &&
+      html`<${Notice} key=${key} onDismiss=${() => dismiss(name)} ...${props}>${children}<//>`
     );
   };
   const told = (/** @type {any} */ { id, code, text, params }) => {
@@ -48,24 +47,20 @@ export function Notices({ sessionId, hybrid }) {
   return html`<div class="session-notices">
     ${error && notice("error", { kind: "error" }, describeError(error))}
     ${
-      connector &&
       hybrid.reason === "connector_missing" &&
-      notice(
-        "connector",
-        { kind: "warning" },
-        html`<strong>${describeError({ code: "hybrid/connector-missing", details: connector })}</strong>
-          <${InstallHint} connector=${connector} />`,
-      )
+      !hidden.includes(connector.executable) &&
+      html`<${ConnectorNotice} connector=${connector} brief=${narrow} onDismiss=${() => dismiss(connector.executable)} />`
     }
     ${notices.map(told)}
   </div>`;
 }
 
 /** @param {{sessionId: string, hybrid: Record<string, any>}} props */
-export function ResumeBar({ sessionId, hybrid: { state, error } }) {
+export function ResumeBar({ sessionId, hybrid: { state, error, unsynced } }) {
   return html`<div class="resume-bar" role="status">
     <div>
       <strong>${t(state === "closed" ? "closed" : "interrupted")}</strong>
+      ${unsynced && html`<p class="hint">${t("unsynced")}</p>`}
       ${error && html`<p class="hint" tabindex="0">${describeError(error)}</p>`}
     </div>
     <${ResumeButtons} sessionId=${sessionId} />

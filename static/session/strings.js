@@ -8,7 +8,7 @@ export const t = strings({
   acp: ["Chat", "聊天"],
   tui: ["Terminal", "终端"],
   code: ["Code", "代码"],
-  jobs: ["Jobs", "后台任务"],
+  jobs: ["Jobs", "任务"],
   jobsRunning: ["{count} running", "{count} 个运行中"],
   shells: ["Shells", "Shell"],
   closePanel: ["Close panel", "关闭面板"],
@@ -38,11 +38,7 @@ export const t = strings({
 
   closed: ["This session is closed.", "此会话已关闭。"],
   interrupted: ["This session was interrupted.", "此会话已中断。"],
-  installHow: [
-    "Run this on the server. Chat becomes available within 30 seconds; the terminal works without it.",
-    "请在服务器上运行以下命令。安装后 30 秒内自动生效；终端端不受影响。",
-  ],
-  instructions: ["Instructions", "说明文档"],
+  unsynced: ["Turns taken in the terminal show after you resume.", "在终端端进行的回合会在恢复后显示。"],
   putInDraft: ["Put in draft", "放入草稿"],
 });
 

@@ -1,15 +1,14 @@
 // Starting, switching and resuming, with the questions that the server may ask on the way.
 
 import { go, sessionLink } from "../app/router.js";
-import { describeError, formatAgo, strings } from "../core/i18n.js";
+import { formatAgo, strings } from "../core/i18n.js";
 import { addToDraft, askedHere, terminalSize } from "../core/panes.js";
 import { html } from "../core/preact.js";
 import { call, WireError } from "../core/server.js";
 import { projections } from "../core/sessions.js";
-import { Button, common } from "../ui/controls.js";
 import { confirm, Dialog, showDialog } from "../ui/dialog.js";
 import { loadStyle } from "../ui/lazy.js";
-import { InstallHint } from "./notices.js";
+import { showInstallHint } from "./connector.js";
 
 await loadStyle("app/forms.css");
 
@@ -72,17 +71,6 @@ async function chooseConversation(title, text, conversations) {
 const listing = (introduction, items = []) =>
   items.length > 0 &&
   html`<p>${introduction}</p><ul>${items.map((item) => html`<li><code>${item}</code></li>`)}</ul>`;
-
-/** @param {Record<string, any>} connector */
-export function showInstallHint(connector) {
-  const title = describeError({ code: "hybrid/connector-missing", details: connector });
-  return showDialog(
-    (close) => html`<${Dialog} title=${title} onClose=${() => close()}
-      actions=${html`<${Button} onClick=${() => close()}>${common("dismiss")}<//>`}>
-      <${InstallHint} connector=${connector} />
-    <//>`,
-  );
-}
 
 /** By error code. Each gives the arguments to repeat the call with, or nothing to give up. @type {Record<string, (details: any) => Promise<any>>} */
 const QUESTIONS = {

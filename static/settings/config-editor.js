@@ -1,9 +1,10 @@
 import { translate } from "../core/i18n.js";
 import { classes, html, useEffect, useState } from "../core/preact.js";
 import { call, serverInfo, useCall } from "../core/server.js";
+import { ConnectorNotice } from "../session/connector.js";
 import { Button, common, Field, IconButton, Segmented, Toggle } from "../ui/controls.js";
 import { Dialog, showDialog } from "../ui/dialog.js";
-import { ConnectorNotice, joinCommand, splitCommand, unwrap, wrap } from "./launch-command.js";
+import { joinCommand, splitCommand, unwrap, wrap } from "./launch-command.js";
 import { t, VERDICTS } from "./strings.js";
 
 /**
@@ -139,7 +140,7 @@ function ConfigEditor({ config, onClose }) {
     }
     <${Toggle} label=${t("hybridMode")} hint=${describeVerdict(support)}
       disabled=${mode !== "hybrid" && !support?.supported} ...${modeToggle("hybrid")} />
-    ${mode === "hybrid" && html`<${ConnectorNotice} support=${support} />`}
+    ${mode === "hybrid" && html`<${ConnectorNotice} connector=${support?.connector} />`}
     ${mode !== "hybrid" && html`<${Toggle} label=${t("chatMode")} hint=${t("chatModeHint")} ...${modeToggle("chat")} />`}
     ${
       mode !== "terminal" &&

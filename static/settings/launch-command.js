@@ -1,10 +1,8 @@
 // A launch config's command: as an argv list on the wire, and as the line that people type.
 
-import { describeError, strings } from "../core/i18n.js";
-import { html, useEffect } from "../core/preact.js";
+import { strings } from "../core/i18n.js";
+import { useEffect } from "../core/preact.js";
 import { useCall } from "../core/server.js";
-import { InstallHint } from "../session/notices.js";
-import { Notice } from "../ui/controls.js";
 
 const t = strings({
   unclosed: ["The command has a quote that is not closed.", "命令中有未闭合的引号。"],
@@ -86,13 +84,3 @@ export function useLaunchConfigs() {
 /** @param {Config} config */
 export const configIcon = ({ mode }) =>
   ({ terminal: "terminal", hybrid: "bot", chat: "message-square" })[mode];
-
-/** Shows nothing unless a connector is known to be missing. @param {{support?: HybridSupport}} props */
-export function ConnectorNotice({ support }) {
-  const connector = support?.connector;
-  if (connector?.installed !== false) return null;
-  return html`<${Notice} kind="warning">
-    <strong>${describeError({ code: "hybrid/connector-missing", details: connector })}</strong>
-    <${InstallHint} connector=${connector} />
-  <//>`;
-}

@@ -124,14 +124,14 @@ def test_an_existing_conversation_is_opened(rig, device):
 def test_a_one_off_command_names_what_is_wrong_and_asks_before_making_a_directory(rig, desktop):
     page = desktop.open(rig.server)
     button(page, "New session").click()
-    page.get_by_role("radio", name="Other command").check()
+    page.get_by_role("radio", name="One-off").check()
     problems = {"echo 'open": "not closed", "ls | wc": "without a shell", "claude —model x": "typographic"}
     for command, problem in {**problems, "no-such-program": "no-such-program"}.items():
-        field(page, "Command").fill(command)
+        page.get_by_role("textbox", name="Command").fill(command)
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text(problem)
 
-    field(page, "Command").fill(r"""printf '<%s>' 'a b' "c\"d" e\ f '' """)
+    page.get_by_role("textbox", name="Command").fill(r"""printf '<%s>' 'a b' "c\"d" e\ f '' """)
     field(page, "Directory").fill(' "~/new place" ')
     page.keyboard.press("Enter")
     expect(dialog(page, "Create this directory?")).to_be_visible()

@@ -1,3 +1,6 @@
+import random
+import shlex
+
 from playwright.sync_api import expect
 
 from tests.browser.pages import button, choose, dialog, field, go
@@ -106,3 +109,22 @@ def test_language_and_theme_follow_the_browser_until_chosen(server, new_device):
     expect(page.get_by_role("heading", name="This device")).to_be_visible()
     expect(root).to_have_attribute("lang", "en")
     expect(root).to_have_css("color-scheme", "light")
+
+
+def test_any_argv_survives_the_editors_command_line_and_means_the_same_to_a_shell(server, desktop):
+    generator, alphabet = random.Random(1), "ab -=/'\"\\$|~*\n\t“中😀"
+    commands = [
+        [
+            "".join(generator.choices(alphabet, k=generator.randrange(6)))
+            for _ in range(generator.randint(1, 4))
+        ]
+        for _ in range(500)
+    ]
+    round_trip = """async (commands) => {
+      const {joinCommand, splitCommand} = await import("./settings/launch-command.js");
+      return commands.map(joinCommand).map((line) => [line, splitCommand(line)]);
+    }"""
+    for argv, (line, words) in zip(
+        commands, desktop.open(server).evaluate(round_trip, commands), strict=True
+    ):
+        assert words == shlex.split(line) == argv

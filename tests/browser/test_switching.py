@@ -143,10 +143,13 @@ def test_a_missing_connector_shows_its_install_command(rig, device):
     expect(button(page, "Chat")).to_be_disabled()
     expect(terminal(page)).to_contain_text("model:")
     device.check_accessibility()
-    device.press(button(notices, "Copy"))
+    if device.is_phone:
+        button(notices, "Install").tap()
+    device.press(button(page, "Copy"))
     command = "npm install -g @agentclientprotocol/claude-agent-acp"
     wait_for(lambda: page.evaluate("navigator.clipboard.readText()") == command)
 
+    page.reload()
     device.press(button(notices, "Dismiss"))
     button(page, "Chat").click(force=True)
     expect(page.get_by_role("dialog")).to_contain_text(command)
