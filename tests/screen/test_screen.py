@@ -37,6 +37,20 @@ def test_preview_is_the_last_three_lines_with_text():
     assert play(Screen(10, 8), ["a\r\nb\r\n\r\nc\r\n \r\nd\r\n"]).preview() == "b\nc\nd"
 
 
+@pytest.mark.parametrize(
+    ("output", "gist"),
+    [
+        ("a\r\nb\r\n---\r\n~ $ ls", "a\nb\n~ $ ls"),
+        ("answer\r\n──────────\r\n> draft\r\n──────────\r\nhints\x1b[3;8H", "answer"),
+        ("answer\r\n\r\n> Ask anything\r\n\r\nmodel name\x1b[3;3H", "answer"),
+        ("answer\r\nmodel ──────────\r\n> draft", "answer"),
+        ("$", "$"),
+    ],
+)
+def test_the_gist_leaves_out_an_input_box(output, gist):
+    assert play(Screen(20, 8), [output]).gist() == gist
+
+
 def test_settings_that_only_other_terminals_show_are_restored():
     output = "\x1b[>1u\x1b[>3u\x1b[<u\x1b[=4;2u\x1b[>4;2m\x1b]4;1;#ff0000;2;#00ff00\a\x1b]104;2\a"
     snapshot = play(Screen(10, 3), [output + "\x1b]10;#111111;#222222\a\x1b]110\a"]).ansi()

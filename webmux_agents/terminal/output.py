@@ -9,7 +9,7 @@ from webmux_agents.tasks import Tasks
 from webmux_agents.terminal.keyboard import Keyboard
 from webmux_agents.terminal.queries import Query
 from webmux_agents.terminal.scanner import Flow, Item, Scanner
-from webmux_agents.terminal.screen import LazyScreen, Screen
+from webmux_agents.terminal.screen import LazyScreen, Screen, is_flow
 from webmux_agents.terminal.signals import Signal
 
 SCROLLBACK_LINES = 5000
@@ -132,8 +132,10 @@ class Output:
             item = items.pop()
             if isinstance(item, str):
                 self._escaped.append(jsontext.escape(item.encode()))
+                # The short last part of a batch must not cost a second look at all of it.
+                self._only_flow = self._only_flow and bool(self._texts) and is_flow(item)
                 self._texts.append(item)
-                self._only_flow, screen = False, None
+                screen = None
             elif isinstance(item, Flow):
                 self._escaped.append(jsontext.escape(item.utf8))
                 self._texts.append(item.text)

@@ -103,6 +103,9 @@ class Terminal:
     async def preview(self) -> str:
         return (await self._output.screen()).preview()
 
+    async def gist(self) -> str:
+        return (await self._output.screen()).gist()
+
     @contextmanager
     def attached(self, viewer: Viewer, *, observe: bool) -> Iterator[None]:
         self._viewers += (viewer,)

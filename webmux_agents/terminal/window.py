@@ -20,7 +20,8 @@ class Window:
         self._frames: deque[tuple[int, int, float, int]] = deque()
 
     def admits(self, size: int) -> bool:
-        return not self.in_flight or self.in_flight + size <= self.size
+        # A viewer may put off the ack of a few bytes, such as an echo. That must not hold up what follows.
+        return self.in_flight < MIN_BYTES // 2 or self.in_flight + size <= self.size
 
     def sent(self, sequence: int, size: int, now: float) -> None:
         self.in_flight += size

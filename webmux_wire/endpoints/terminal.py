@@ -51,7 +51,7 @@ def list_terminals(host: Host, *, session_id: str) -> list[Json]:
 @unary("terminal/previews")
 async def previews(host: Host) -> Json:
     mains = {it.id: host.terminals.find(it, it.values["mainTerminal"]) for it in host.sessions}
-    return {session_id: await terminal.preview() for session_id, terminal in mains.items() if terminal}
+    return {session_id: await terminal.gist() for session_id, terminal in mains.items() if terminal}
 
 
 @unary("terminal/create")

@@ -15,6 +15,7 @@ SLICE_SECONDS = 0.001
 QUIET_SECONDS = 0.25
 
 _PIECE = 48 * 1024  # examined at once, with string operations
+_POURED = 128 * 1024  # applied at once: only a screenful at each end is parsed
 _STEP = 500  # parsed at once
 
 
@@ -112,7 +113,10 @@ class LazyScreen:
         resize_is_next = bool(self._backlog) and isinstance(self._backlog[0], _Size)
         must_apply = self._steps or resize_is_next or self._held_size > MAX_HELD
         if self._held and (must_apply or (finish and not self._backlog)):
-            self._screen.feed(self._take_held())
+            pieces = [self._take_held()]
+            while self._held and sum(map(len, pieces)) < _POURED:
+                pieces.append(self._take_held())
+            self._screen.feed("".join(pieces))
         elif self._steps:
             self._screen.feed(self._steps.popleft())
         elif self._backlog and (finish or self._backlog_size >= _PIECE):

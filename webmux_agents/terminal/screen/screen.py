@@ -11,6 +11,8 @@ from .pen import PLAIN, transition
 
 MIN_COLS = 2  # room for a wide character; xterm.js has the same minimum
 PREVIEW_LINES = 3
+_FOOTER_LINES = 5
+_RULE = "─" * 8
 
 
 class Screen:
@@ -53,6 +55,17 @@ class Screen:
             if len(lines) < PREVIEW_LINES and (line := row.plain()):
                 lines.insert(0, line)
         return "\n".join(lines)
+
+    def gist(self) -> str:
+        """The last lines with words, leaving out the input box and footer that a TUI keeps at the cursor."""
+        grid = self._device.grid
+        lines = [row.plain() for row in grid.rows]
+        around = lines[max(grid.y - 1, 0) : grid.y + 2]
+        has_footer = 0 < sum(map(bool, lines[grid.y + 1 :])) <= _FOOTER_LINES
+        if has_footer or any(_RULE in line for line in around):
+            lines = lines[: grid.y]
+        worded = [line for line in lines if _RULE not in line and any(map(str.isalnum, line))]
+        return "\n".join(worded[-PREVIEW_LINES:]) or self.preview()
 
     def cursor_report(self) -> tuple[int, int]:
         """Row and column from 1, as `CSI 6n` gives them."""
