@@ -47,11 +47,14 @@ function SideControl({ sessionId, hybrid: { side, to, canSwitch, reason, connect
     </div>`;
 }
 
+/** @param {{status: string, progress?: string}} job */
+const isRunning = ({ status, progress }) => status === "running" && progress !== "awaiting-approval";
+
 /** @param {string | null} sessionId */
 function useRunningJobCount(sessionId) {
   const [count, setCount] = useState(0);
   useStream("job/list", sessionId ? { sessionId } : null, {
-    onItem: ({ jobs }) => setCount(jobs.filter((/** @type {any} */ job) => job.status === "running").length),
+    onItem: ({ jobs }) => setCount(jobs.filter(isRunning).length),
   });
   return count;
 }
