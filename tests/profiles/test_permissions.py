@@ -106,7 +106,7 @@ def test_codex_restrictions_are_passed_on_or_need_a_confirmation(launch):
     profile, it = launch(command)
     chat = profile.chat(it, waking=False)
     passed = json.loads(chat.env["CODEX_CONFIG"])
-    assert (passed["features.shell_tool"], passed["web_search"]) == (False, "disabled")
+    assert (passed["features"]["shell_tool"], passed["web_search"]) == (False, "disabled")
     assert (chat.options["mode"], chat.unenforced) == ("read-only", ["default_permissions"])
     assert not resumed(profile, it).has("--sandbox")
 

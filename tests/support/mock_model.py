@@ -159,6 +159,11 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, int):
             self.fail(reply)
             return
+        if not request.body.get("stream"):  # Claude Code tries out a model that it does not know.
+            self.begin(200, "application/json")
+            opening = next(model_apis.anthropic_messages(request.model, []))
+            self.wfile.write(json.dumps(opening["message"]).encode())
+            return
         self.begin(200, "text/event-stream")
         for event in stream(request.model, reply):
             name = f"event: {event['type']}\n" if "type" in event else ""

@@ -47,7 +47,7 @@ def to_terminal(session: RealSession) -> float:
     control.next()
     start = time.perf_counter()
     switching = session.switch_later("tui")
-    while not session.values["mainTerminal"] or not session.values["terminals"]:
+    while not session.values.get("terminals"):
         control.next()
     viewer = session.watch(observe=True)
     output = viewer.next()["screen"]

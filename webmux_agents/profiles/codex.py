@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from webmux_agents import proc
 from webmux_agents.acp.dialect import Dialect, TurnSignal
 from webmux_agents.errors import Refusal
-from webmux_agents.jsontext import Json
+from webmux_agents.jsontext import MAX_DEPTH, Json
 from webmux_agents.profiles import traces
 from webmux_agents.profiles.base import (
     Adapter,
@@ -120,10 +120,12 @@ def table(holder: Json, *keys: str) -> Json:
     return holder
 
 
-def dotted(settings: Json) -> Json:
-    """With each feature as a key of its own, which `--disable` can then override."""
-    features = {f"features.{name}": value for name, value in table(settings, "features").items()}
-    return {key: value for key, value in settings.items() if key != "features"} | features
+def overridden(settings: Json, key: str, value: object) -> Json:
+    """As nested tables: beside the adapter's own `features` table, a dotted key only sometimes counts."""
+    if not 0 < key.count(".") < MAX_DEPTH:
+        return {**settings, key: value}
+    head, _, rest = key.partition(".")
+    return {**settings, head: overridden(table(settings, head), rest, value)}
 
 
 def sandbox_of(settings: Options) -> object:
@@ -315,8 +317,11 @@ class Codex(Profile):
     def chat(self, launch: Launch, *, waking: bool) -> ChatStart:
         line, ceiling = launch.line, policy(launch)
         profile = table(dict(launch.configured), "profile")
-        defaults = dotted(profile) | overrides(line) | given({"model": line.value("--model")})
-        defaults |= {f"features.{feature}": False for feature in line.values("--disable")}
+        typed = overrides(line) | given({"model": line.value("--model")})
+        typed |= {f"features.{feature}": False for feature in line.values("--disable")}
+        defaults = profile
+        for key, value in typed.items():
+            defaults = overridden(defaults, key, value)
         # The adapter's own default is auto review. This one holds should setting the mode fail.
         env = {"CODEX_PATH": launch.executable, "NO_BROWSER": "1", "INITIAL_AGENT_MODE": "read-only"}
         env |= {"CODEX_CONFIG": json.dumps(defaults, default=str)} if defaults else {}
