@@ -28,6 +28,7 @@ from tools.benchmarks.terminal_peers import (
     peer_server,
     webmux_shell,
 )
+from webmux_agents.terminal.activity import IDLE_SECONDS
 
 MB = 1_000_000
 ROUNDS = 5
@@ -63,9 +64,11 @@ def write_inputs(directory: Path) -> None:
         words = (f"\x1b[{random.randint(31, 36)}m{word(0x4E00, 3000, 8)}\x1b[0m" for _ in range(6))
         return f"{' '.join(words)} {word(ord('a'), 26, 9)}"
 
+    def coloured_cells() -> str:
+        return "".join(f"\x1b[38;5;{random.randrange(256)}m{word(ord('a'), 26, 9):10}" for _ in range(11))
+
     def frame() -> str:
-        cells = lambda: (f"\x1b[38;5;{random.randrange(256)}m{word(ord('a'), 26, 9):10}" for _ in range(11))  # noqa: E731
-        return "".join(f"\x1b[{row + 1};1H{''.join(cells())}\x1b[m\x1b[K" for row in range(ROWS))
+        return "".join(f"\x1b[{row + 1};1H{coloured_cells()}\x1b[m\x1b[K" for row in range(ROWS))
 
     for name, make_line in (("plain", plain_line), ("coloured CJK", coloured_line)):
         lines = [make_line() for _ in range(10_000)]
@@ -240,7 +243,7 @@ def idle(report: Report, server: Server, coloured: Path) -> None:
         )
         for client in server._clients:
             client.close()
-        time.sleep(3)
+        time.sleep(IDLE_SECONDS)  # each terminal wakes the server once more, to be marked idle
         before = status_field(server, "voluntary_ctxt_switches")
         time.sleep(5)
         wakeups = status_field(server, "voluntary_ctxt_switches") - before
