@@ -36,6 +36,8 @@ const marked = new Marked({
       if (HARMLESS_HTML.test(text)) return text;
       return block ? `<p>${escaped(text)}</p>` : escaped(text);
     },
+    // After a tag such as `<code>`, marked would pass text on as it is.
+    text: (token) => "escaped" in token && token.escaped === true && escaped(token.text),
   },
 });
 

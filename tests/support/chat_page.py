@@ -31,6 +31,7 @@ class ChatPage:
         self.dialog = page.get_by_role("dialog")
         self._fed = 0
         expect(self.log).to_be_visible()
+        expect(page.locator(".chat-composer")).to_be_attached()
 
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name, exact=True)
@@ -81,7 +82,7 @@ class ChatPage:
         if self.device.is_phone:
             self.press("Session options")
             self.dialog.get_by_role("combobox", name=name, exact=True).select_option(label=value)
-            self.press("Close", self.dialog)
+            self.page.keyboard.press("Escape")  # If it is still there: it goes with a request.
         else:
             self.page.get_by_role("button", name=f"{name}: ").click()
             self.page.get_by_role("menuitemradio", name=value).click()

@@ -22,7 +22,7 @@ import { useValue } from "../context.js";
 import { t } from "../strings.js";
 
 /** @type {Record<string, string>} By ACP's category. */
-const ICONS = { mode: "gauge", model: "cpu", thought_level: "brain", model_config: "zap" };
+const ICONS = { mode: "gauge", model: "cpu", thought_level: "brain" };
 
 /**
  * @param {any[]} options ACP's, which may come in groups.
@@ -38,6 +38,9 @@ function choicesOf(options) {
       return { value, name: label, description: description === label ? undefined : description };
     });
 }
+
+/** @param {boolean} isOn */
+const switchIcon = (isOn) => (isOn ? "circle-check" : "circle");
 
 /** @returns {Option[]} */
 function useOptions() {
@@ -63,7 +66,7 @@ function useOptions() {
         id,
         name,
         description,
-        icon: ICONS[category] ?? "sliders-horizontal",
+        icon: type === "boolean" ? switchIcon(currentValue) : (ICONS[category] ?? "sliders-horizontal"),
         value: currentValue,
         choices: type === "select" ? choicesOf(options) : null,
         set: (/** @type {unknown} */ value) => act("chat/setOption", { configId: id, value }),

@@ -10,11 +10,14 @@ import { TimelineRow } from "./row.js";
 import { Viewport } from "./viewport.js";
 
 const LINE_WEIGHT = 150;
+const CELL_WEIGHT = 10;
 
 /** @param {View["rows"][number]} row */
 function weigh(row) {
   if (row.kind !== "piece") return LINE_WEIGHT;
-  return LINE_WEIGHT + row.piece.source.length / (row.piece.kind === "code" ? 3 : 1);
+  const { kind, source } = row.piece;
+  if (kind === "code") return LINE_WEIGHT + source.length / 3;
+  return LINE_WEIGHT + source.length + CELL_WEIGHT * (source.split("|").length - 1);
 }
 
 function NoMessages() {

@@ -1,0 +1,170 @@
+"""Long histories, a reader's place, and links that fail."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.scripted.behaviours.page import long_text
+from tests.support import probe_server
+from tests.support.chat_page import ChatPage, add_history, create_chat
+from tests.support.relay import Relay
+from tests.support.scripted import Scripted
+from tests.support.waiting import wait_for
+
+# Scrolls in steps until `text` is in the page, and tells how far the rows on screen strayed from the steps.
+SCROLL_UNTIL = """async (log, { step, text }) => {
+    let [stray, mostRows] = [0, 0];
+    while (![...log.querySelectorAll("p")].some((it) => it.textContent === text)) {
+        const { top, bottom } = log.getBoundingClientRect();
+        const rows = [...log.querySelectorAll(".chat-row")];
+        log.scrollBy(0, step);
+        const row = rows.find((it) => it.getBoundingClientRect().top > (top + bottom) / 2);
+        const before = row.getBoundingClientRect().top;
+        for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+        stray = Math.max(stray, Math.abs(row.getBoundingClientRect().top - before));
+        mostRows = Math.max(mostRows, rows.length);
+    }
+    return { stray, mostRows };
+}"""
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server(command=probe_server.COMMAND)
+
+
+@pytest.fixture
+def session_id(server, client):
+    return create_chat(server, client)
+
+
+@pytest.fixture
+def relay(server):
+    with Relay(server) as relay:
+        yield relay
+
+
+def question_numbers(chat):
+    return [int(number) for number in re.findall(r"question (\d+)", chat.log.text_content())]
+
+
+def test_scrolling_through_a_long_history_keeps_the_page_small_and_still(device, server, client, session_id):
+    add_history(client, session_id, 150)
+    chat = ChatPage(device, server, session_id)
+    expect(chat.text("answer 150")).to_be_in_viewport()
+    for step, text in ((-600, "question 1"), (600, "question 100")):
+        seen = chat.log.evaluate(SCROLL_UNTIL, {"step": step, "text": text})
+        assert seen["stray"] <= 1.5
+        assert seen["mostRows"] < 120
+        numbers = question_numbers(chat)
+        assert numbers == list(range(numbers[0], numbers[-1] + 1))
+    chat.press("Jump to the latest message")
+    expect(chat.text("answer 150")).to_be_in_viewport()
+
+
+def test_streaming_moves_only_the_view_of_someone_at_the_end(device, server, client, session_id):
+    add_history(client, session_id, 30)
+    chat = ChatPage(device, server, session_id)
+    chat.send("@feed")
+    chat.feed(long_text("report", 20) + "\n\nFirst half.\n\n")
+    expect(chat.text("First half.")).to_be_in_viewport()
+    chat.scroll_by(-200)
+    place = chat.text("First half.").bounding_box()
+    chat.feed("Second half.\n\n" + long_text("report", 20) + "\n\nAll done.")
+    chat.feed("")
+    expect(chat.text("Second half.")).to_be_attached()
+    chat.wait_until_idle()
+    assert chat.text("First half.").bounding_box() == pytest.approx(place, abs=1)
+    chat.send("hello")
+    expect(chat.text("echo: hello")).to_be_in_viewport()
+
+
+def test_a_rewind_hides_the_range_that_it_replaced(desktop, server, client):
+    session_id = create_chat(server, client, "hybrid")
+    chat = ChatPage(desktop, server, session_id)
+    for text in ("kept", "regretted"):
+        chat.send(text)
+        chat.see(f"echo: {text}")
+    chat.wait_until_idle()
+    client.call("hybrid/switch", sessionId=session_id, to="tui")
+    terminal = {
+        "agentId": session_id,
+        "id": client.values(session_id)["mainTerminal"],
+        "attachmentId": "test",
+    }
+    client.open("terminal/follow", **terminal).next()
+    client.call("terminal/write", **terminal, data="/rewind\rinstead\r")
+    Scripted(server).wait_for("prompt", text="instead")
+    client.wait_for_values(session_id, lambda values: values["hybrid"]["canSwitch"])
+    client.call("hybrid/switch", sessionId=session_id, to="acp")
+    chat.see("instead")
+    chat.see("The conversation was rewound")
+    chat.see("echo: kept")
+    expect(chat.log).not_to_contain_text("regretted")
+
+
+def test_a_dropped_link_loses_and_doubles_nothing(device, server, client, session_id, relay):
+    chat = ChatPage(device, server, session_id, url=relay.url)
+    chat.send("@feed")
+    chat.feed("one ")
+    chat.see("one")
+    device.allow_errors()
+    relay.cut()
+    chat.feed("two ")
+    chat.send("written offline")
+    expect(chat.queue).to_contain_text("Waiting for the connection")
+    relay.restore()
+    chat.see("one two")
+    chat.feed("three")
+    chat.feed("")
+    chat.see("echo: written offline")
+    expect(chat.log.locator("p")).to_have_text(
+        ["@feed", "one two three", "written offline", "echo: written offline"]
+    )
+
+
+def test_a_reader_keeps_their_place_when_much_was_missed(desktop, server, client, session_id, relay):
+    add_history(client, session_id, 20)
+    chat = ChatPage(desktop, server, session_id, url=relay.url)
+    chat.see("answer 20")
+    chat.scroll_by(-300)
+    place = chat.text("answer 16").bounding_box()
+    desktop.allow_errors()
+    relay.cut()
+    for number in range(21, 46):
+        client.prompt(session_id, f"@say question {number}")
+    client.wait_for_values(session_id, lambda values: values["turnBoundary"]["lastTurn"] == 45)
+    relay.restore()
+    expect(chat.text("question 21")).to_be_attached()
+    assert chat.text("answer 16").bounding_box() == pytest.approx(place, abs=1)
+    chat.log.evaluate(SCROLL_UNTIL, {"step": 500, "text": "question 45"})
+    numbers = sorted(set(question_numbers(chat)))
+    assert numbers == list(range(numbers[0], 46))
+
+
+@pytest.mark.parametrize("then", ["waits", "reloads"])
+def test_a_send_whose_answer_was_lost_is_repeated_under_its_id(desktop, server, session_id, then):
+    chat, request_ids = ChatPage(desktop, server, session_id), []
+    desktop.allow_errors()
+
+    def lose_the_first_answer(route):
+        request_ids.append(route.request.post_data_json["payload"]["args"]["requestId"])
+        if len(request_ids) > 1:
+            route.continue_()
+            return
+        route.fetch()
+        if then == "waits":
+            route.abort()
+
+    chat.page.route("**/session/prompt", lose_the_first_answer)
+    chat.send("only once")
+    chat.see("echo: only once")
+    if then == "reloads":
+        chat.page.reload()
+    wait_for(lambda: chat.page.evaluate("true") and len(request_ids) == 2, lambda: "a second request")
+    chat.send("next")
+    chat.see("echo: next")
+    chat.see("only once")
+    assert request_ids[0] == request_ids[1] != request_ids[2]
+    assert [entry["text"] for entry in Scripted(server).journal("prompt")] == ["only once", "next"]
