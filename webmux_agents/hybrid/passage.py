@@ -136,7 +136,9 @@ class Passage:
             # The terminal must work without a connector, and is where users log in.
             self._may_be_blank = not (expected or self._record.prompted)
             expected = True
-        if listing is None:
+        if is_among(self._record.unlisted_fork, listing or []):
+            self._record.unlisted_fork = None
+        if listing is None or wanted == self._record.unlisted_fork:
             return wanted, expected
         if expected and not is_among(wanted, listing):
             raise self._conversation.missing(listing)

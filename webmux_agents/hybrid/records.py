@@ -42,6 +42,7 @@ class Record:
     agent_session_id: str | None = None
     stored: bool = False  # The agent is known to have saved that conversation.
     prompted: bool = False  # A turn of it was seen.
+    unlisted_fork: str | None = None  # Some agents load a fork, but list it only after its first message.
     replaced_ids: list[str] = field(default_factory=list)
     options: Json = field(default_factory=dict)
     permission_mode: str = "ask"

@@ -39,6 +39,7 @@ class Order(NamedTuple):
     title: str | None = None
     wish: Wish = Wish()
     inherited_env: Mapping[str, str] = os.environ
+    is_fork: bool = False
 
 
 class Supervisor:
@@ -182,6 +183,9 @@ class Supervisor:
             await plain.start(config.cmd, env, order.wish.size or DEFAULT_SIZE)
             return
         record = Record.of(session, config, order.side)
+        if order.is_fork:
+            record.adopt(order.wish.conversation_id, stored=True)
+            record.unlisted_fork = record.agent_session_id
         runner = self._runners[session.id] = AgentSession(services, session, record)
         if not session.values.get("permissions"):
             launcher = runner.conversation.launcher
@@ -250,7 +254,7 @@ class Supervisor:
             child.set_state(permissions=parent.values["permissions"])
             wish = Wish(conversation_id, record.confirmed_flags)
             try:
-                await self._launch(child, Order(config, parent.cwd, wish=wish))
+                await self._launch(child, Order(config, parent.cwd, wish=wish, is_fork=True))
             except Refusal as refusal:
                 if refusal.code != "hybrid/occupied-external":
                     raise
