@@ -50,7 +50,7 @@ export const t = strings({
   completed: ["Done", "已完成"],
 
   working: ["Working", "工作中"],
-  needsAnswer: ["Waiting for you", "等待你的答复"],
+  needsAnswer: ["Your turn", "等待你的答复"],
   waking: ["Waking the agent", "正在唤醒 Agent"],
   asleep: ["Asleep. A message wakes the agent.", "休眠中，发送消息即可唤醒。"],
   stop: ["Stop", "停止"],
@@ -76,6 +76,7 @@ export const t = strings({
 
   queue: ["Queue", "队列"],
   queued: ["{count} queued", "{count} 条排队中"],
+  paused: ["Queue paused", "队列已暂停"],
   steering: ["Steering", "插话中"],
   queuedActions: ["Queued message", "排队的消息"],
   editQueued: ["Edit the queued message", "编辑排队的消息"],
@@ -156,11 +157,11 @@ export const describeBoundary = byCode(
 
 export const describePause = byCode(
   {
-    cancelled: ["Queue paused after a stop", "回合已停止，队列暂停"],
-    error: ["Queue paused after an error", "回合出错，队列暂停"],
-    restart: ["Queue paused after a restart", "服务已重启，队列暂停"],
+    cancelled: ["after a stop", "（回合被停止）"],
+    error: ["after an error", "（回合出错）"],
+    restart: ["after a restart", "（服务已重启）"],
   },
-  ["The queue is paused", "队列已暂停"],
+  ["after an unfinished turn", "（回合未完成）"],
 );
 
 /** @type {Record<string, Translations>} */

@@ -91,7 +91,8 @@ export function Queue({ conversation }) {
   return html`<section class="chat-queue" aria-label=${t("queue")}>
     <div class="row chat-queue-header">
       ${paused && html`<${Icon} name="pause" size=${14} />`}
-      <span class="grow">${paused ? describePause(reason) : t("queued", { count: items.length })}</span>
+      <span class="grow">${paused ? t("paused") : t("queued", { count: items.length })}
+        ${paused && html`<span class="not-narrow"> ${describePause(reason)}</span>`}</span>
       ${
         paused &&
         html`<${Button} small kind="quiet" onClick=${clear}>${t("clear")}<//>

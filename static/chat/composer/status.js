@@ -35,9 +35,11 @@ function Activity({ conversation }) {
   const isAsking = useValue("requests")?.length > 0;
   const isDormant = useValue("hybrid")?.dormant;
   const hasMessage = useStore(conversation.view, ({ rows }) => rows.at(-1)?.kind === "waiting");
-  if (isAsking) return html`<${Icon} name="circle-question-mark" size=${14} />${t("needsAnswer")}`;
-  if (isRunning) return html`<span class="spinner" />${t("working")}`;
-  if (isDormant && hasMessage) return html`<span class="spinner" />${t("waking")}`;
+  if (isAsking)
+    return html`<${Icon} name="circle-question-mark" size=${14} /><span class="truncate">${t("needsAnswer")}</span>`;
+  if (isRunning) return html`<span class="spinner" /><span class="truncate">${t("working")}</span>`;
+  if (isDormant && hasMessage)
+    return html`<span class="spinner" /><span class="truncate">${t("waking")}</span>`;
   return isDormant && html`<${Icon} name="moon" size=${14} /><span class="truncate">${t("asleep")}</span>`;
 }
 
