@@ -81,4 +81,5 @@ def test_the_single_file_is_small_reproducible_and_carries_its_licences(dist, tm
         }
         assert licences == {"h11", "wsproto", "ptyprocess"}
         assert b"@xterm/xterm" in archive.read("webmux_wire/static/vendor/LICENSES.txt")
+        assert archive.read("webmux_wire/static/build.txt")
         assert not [name for name in archive.namelist() if "node_modules" in name]
