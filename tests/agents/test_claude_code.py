@@ -71,9 +71,10 @@ def test_an_open_permission_prompt_and_a_typed_ahead_message_do_not_stop_a_switc
     assert not list(agent.project.glob("*.txt"))
 
 
-def test_a_background_command_is_ended_only_after_a_confirmation(start, server):
+def test_a_background_command_is_ended_only_after_a_confirmation(start, server, agent):
     session = start("tui", "--allowedTools", "Bash")
-    session.say("do:background sleep 600", "tool finished")
+    session.send("do:background sleep 600")
+    wait_for(lambda: any('"shell"' in it.read_text() for it in agent.home.glob(".claude/sessions/*.json")))
     session.wait(canSwitch=True)
     refusal = session.refusal("hybrid/switch", to="acp")
     assert refusal.code == "hybrid/confirmation-required"

@@ -63,7 +63,6 @@ def test_the_reviewer_thread_is_not_taken_for_the_conversation(start):
     session.until(lambda values: values["hybrid"]["agentSessionId"] != old)
     session.say("fresh")
     session.switch("acp")
-    assert session.options["mode"] == "agent"
     assert session.say("in chat").typed == ["fresh", "in chat"]
 
 

@@ -79,6 +79,7 @@ def test_an_empty_chat_can_visit_the_terminal(start):
     session.switch("tui")
     session.switch("acp")
     session.switch("tui")
+    session.settle()
     session.say("first")
     session.switch("acp")
     assert session.say("second").typed == ["first", "second"]

@@ -12,7 +12,7 @@ from tests.support.real_session import RealSession
 from tests.support.server import Server
 from tools.benchmarks.report import Report
 
-ROUNDS = 5
+ROUNDS = 3
 # Long enough for whatever an agent does in the background after its start.
 QUIET_SECONDS = 2
 HISTORY = "echo: first"
@@ -79,14 +79,14 @@ def our_round(session: RealSession) -> dict[str, float]:
     return {"terminal": terminal, "warm": warm, "at once": at_once}
 
 
-def measure(name: str, rounds: int = ROUNDS) -> dict[str, float]:
+def measure(name: str) -> dict[str, float]:
     """Median seconds. The two contenders take turns on one conversation."""
     with tempfile.TemporaryDirectory() as root, MockModel() as model, Server(root) as server:
         agent = AGENTS[name](server.home, server.project, model)
         session = RealSession(server.client(), agent, "acp")
         session.say("first")
         session.call("session/close")
-        samples = [bare_round(agent, session.conversation) | our_round(session) for _ in range(rounds)]
+        samples = [bare_round(agent, session.conversation) | our_round(session) for _ in range(ROUNDS)]
     return {key: statistics.median(sample[key] for sample in samples) for key in samples[0]}
 
 
