@@ -1,5 +1,6 @@
 """The chat on each real agent, against the mock model. One start of an agent serves all the checks."""
 
+import copy
 import json
 
 import pytest
@@ -122,6 +123,19 @@ def check_compaction(chat, agent):
     check_reload(chat, agent)
 
 
+def check_fork(chat, agent):
+    child = copy.copy(chat)
+    child.id = chat.call("session/fork")["sessionId"]
+    assert child.say("in the fork")[-1] == "agent: echo: in the fork"
+    assert "last words" in agent.model.request_for("in the fork").typed
+    assert [line for line in child.outline() if not line.startswith("notice")][:-2] == [
+        line for line in chat.outline() if not line.startswith("notice")
+    ]
+    child.call("session/close")
+    assert chat.say("in the parent")[-1] == "agent: echo: in the parent"
+    assert "in the fork" not in agent.model.request_for("in the parent").typed
+
+
 def test_the_chat_works(server, client, agent):
     chat = ChatSession(client, agent.save_config(client), agent.project)
     if agent.name == "codex":
@@ -134,6 +148,7 @@ def test_the_chat_works(server, client, agent):
     check_steering(chat, agent)
     check_login_failure(chat, agent)
     check_reload(chat, agent)
+    check_fork(chat, agent)
     check_compaction(chat, agent)
     chat.call("session/close")
     assert not server.processes()
