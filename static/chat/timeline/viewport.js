@@ -188,17 +188,18 @@ export class Viewport {
     const nearTop = top - this.#gap < NEAR;
     const farAbove = rows.filter((row) => row.offsetTop + row.offsetHeight < top - FAR).length;
     const farBelow = rows.filter((row) => row.offsetTop > bottom + FAR).length;
-    if (nearTop && (this.#start > 0 || this.#gap > 0)) {
-      this.#start = this.#reach(this.#start, -1);
-      this.#gap = 0;
-    } else if (scroller.scrollHeight - bottom < NEAR && this.#end < this.#rows.length) {
-      this.#end = this.#reach(this.#end, 1);
-    } else if (farAbove >= FEWEST_DROPPED && farAbove < rows.length) {
+    // Dropping comes first, or a fast scroll would never leave time for it.
+    if (farAbove >= FEWEST_DROPPED && farAbove < rows.length) {
       this.#start += farAbove;
       if (this.following)
         this.#gap += rows[farAbove].getBoundingClientRect().top - rows[0].getBoundingClientRect().top;
     } else if (farBelow >= FEWEST_DROPPED) {
       this.#end -= farBelow;
+    } else if (nearTop && (this.#start > 0 || this.#gap > 0)) {
+      this.#start = this.#reach(this.#start, -1);
+      this.#gap = 0;
+    } else if (scroller.scrollHeight - bottom < NEAR && this.#end < this.#rows.length) {
+      this.#end = this.#reach(this.#end, 1);
     } else {
       if (nearTop) this.#onNearTop();
       return;
