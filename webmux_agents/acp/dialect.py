@@ -32,6 +32,14 @@ class Dialect:
     embedded_binary_types: frozenset[str] = frozenset()
     # How long the connector's children may take to save and exit after `session/close`, before any signal.
     close_seconds: float = 0
+    # The agent's modes, from the one that allows least to the one that allows most.
+    modes: tuple[str, ...] = ()
+
+    def is_within(self, mode: object, ceiling: object) -> bool:
+        """Whether `mode` is known to allow no more than `ceiling`."""
+        if mode in self.modes and ceiling in self.modes:
+            return self.modes.index(mode) <= self.modes.index(ceiling)
+        return mode == ceiling
 
     def why_blocked(self, prompt: str) -> str | None:
         words = prompt.lower().split(maxsplit=8)
