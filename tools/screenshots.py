@@ -74,6 +74,7 @@ def _start_sessions(server: Server, project: Path, model: MockModel) -> str:
 
 def _picture(page: Page) -> str:
     page.evaluate(FONT)
+    page.mouse.move(0, 0)
     page.wait_for_timeout(1500)  # Highlighting, and the TUI's redraw at its new size.
     return base64.b64encode(page.screenshot()).decode()
 

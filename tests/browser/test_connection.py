@@ -102,9 +102,9 @@ def test_a_silent_link_is_noticed_and_nothing_is_lost_or_doubled(rig, device):
     with Relay(rig.server) as relay:
         page = device.open(rig.server, f"/s/{session.id}", url=relay.url)
         expect(timeline(page)).to_contain_text("echo: one")
+        message_box(page).fill("into the void")
         relay.freeze()
         session.say("elsewhere")
-        message_box(page).fill("into the void")
         device.press(button(page, "Send"))
         expect(page.get_by_text(LOST)).to_be_visible()
         relay.cut()  # Or each of the browser's idle connections would have to time out in turn.

@@ -179,6 +179,11 @@ def test_after_a_crash_resuming_asks_about_a_deleted_config_and_a_missing_conver
     page = desktop.open(rig.server, f"/s/{session.id}")
     expect(timeline(page)).to_contain_text("echo: one")
 
+    # The crash must not catch the page's own preloading halfway, which would call for a reload.
+    for module in ("./terminal/pane.js", "./session/switching.js"):
+        page.evaluate("(path) => import(path).then(Boolean)", module)
+    expect(message_box(page)).to_be_visible()
+
     desktop.allow_errors()
     rig.agent.delete(session.conversation)
     rig.restart(signal.SIGKILL)
