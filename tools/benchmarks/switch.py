@@ -12,9 +12,10 @@ from tests.support.real_session import RealSession
 from tests.support.server import Server
 from tools.benchmarks.report import Report
 
-ROUNDS = 3
+# Rounds are started for this long, so the quick agents get several and the slow ones at least one.
+SECONDS_PER_AGENT = 15
 # Long enough for whatever an agent does in the background after its start.
-QUIET_SECONDS = 2
+QUIET_SECONDS = 0.6
 HISTORY = "echo: first"
 
 
@@ -37,7 +38,6 @@ def bare_round(agent: RealAgent, conversation: str) -> dict[str, float]:
             connector.call("session/list", cwd=str(agent.project))
             connector.call("session/load", sessionId=conversation, **connector.place)
             cold = time.perf_counter() - start
-            time.sleep(QUIET_SECONDS)
     return {"resume": resume, "cold": cold}
 
 
@@ -68,13 +68,13 @@ def our_round(session: RealSession) -> dict[str, float]:
     time.sleep(QUIET_SECONDS)
     warm = timed(lambda: session.call("hybrid/switch", to="acp"))
 
-    session.switch("tui")
-    time.sleep(QUIET_SECONDS + 1)
+    time.sleep(QUIET_SECONDS)
+    terminal = (terminal + to_terminal(session)) / 2
+    time.sleep(QUIET_SECONDS)
     assert not session.hybrid["warm"]
     viewer = session.watch(observe=True)
     viewer.next()
     at_once = timed(lambda: session.call("hybrid/switch", to="acp"))
-    time.sleep(QUIET_SECONDS)
     session.call("session/close")
     return {"terminal": terminal, "warm": warm, "at once": at_once}
 
@@ -86,7 +86,9 @@ def measure(name: str) -> dict[str, float]:
         session = RealSession(server.client(), agent, "acp")
         session.say("first")
         session.call("session/close")
-        samples = [bare_round(agent, session.conversation) | our_round(session) for _ in range(ROUNDS)]
+        samples, deadline = [], time.monotonic() + SECONDS_PER_AGENT
+        while time.monotonic() < deadline:
+            samples.append(bare_round(agent, session.conversation) | our_round(session))
     return {key: statistics.median(sample[key] for sample in samples) for key in samples[0]}
 
 
