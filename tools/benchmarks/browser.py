@@ -9,6 +9,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from tests.support.browser import Device, install_ui, launch
 from tests.support.relay import Relay
 from tests.support.server import Server
+from tools.benchmarks import browser_chat
 from tools.benchmarks.report import Report
 
 CPU_SLOWDOWN = 4
@@ -65,3 +66,4 @@ def run(report: Report) -> None:
         launch(playwright) as browser,
     ):
         _measure_first_screen(report, browser, Path(root))
+    browser_chat.run(report)
