@@ -128,11 +128,11 @@ def test_a_command_that_outlives_a_cancel_is_followed_to_its_end(agent):
     assert text_of(agent.follow(job).rest()) == "late\n"
 
 
-def test_archiving_with_stop_activity_closes_the_session_and_its_jobs(agent):
+def test_archiving_with_stop_activity_kills_the_sessions_jobs(agent):
     agent.run("@bg sleep 6005")
     archived = agent.client.call("workspace/archiveSession", sessionId=agent.id, stopActivity=True)
     assert agent.id in archived["archivedSessionIds"]
-    assert agent.client.values(agent.id)["hybrid"]["state"] == "closed"
+    agent.job(status="killed")
     assert not agent.runs("sleep 6005")
 
 

@@ -1,5 +1,7 @@
 """Workspaces, pins and the archive."""
 
+from contextlib import suppress
+
 from webmux_agents.errors import Refusal
 from webmux_agents.host import Host
 from webmux_agents.jsontext import Json
@@ -53,6 +55,18 @@ def _activity(host: Host, session: Session) -> list[Json]:
     ]
 
 
+async def _stop_activity(host: Host, session: Session) -> None:
+    if session.values["hybrid"]["side"] != "acp":
+        await host.supervisor.close(session)
+        return
+    # A chat stays open, as clients of the wire reference have no call that resumes a closed one.
+    host.chats.of(session).cancel()
+    for job in host.jobs.of(session.id):
+        if not job.is_settled:
+            with suppress(Refusal):  # With no process of its own, it ends with the turn.
+                await job.kill()
+
+
 @unary("workspace/archiveSession")
 async def archive_session(host: Host, *, session_id: str, stop_activity: bool = False) -> Json:
     session = host.sessions.get(session_id)
@@ -60,8 +74,8 @@ async def archive_session(host: Host, *, session_id: str, stop_activity: bool = 
         message = "The session is still working; stop it first, or pass stopActivity"
         raise Refusal("workspace/session-active", message, sessionId=session_id, activity=activity)
     await host.workspaces.set_archived(session_id, True)
-    if stop_activity:
-        await host.supervisor.close(session)
+    if stop_activity and _activity(host, session):
+        await _stop_activity(host, session)
     return {"archivedSessionIds": host.workspaces.registry.archived}
 
 
