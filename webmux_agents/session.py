@@ -31,6 +31,8 @@ class Session:
         self.cwd: str = log.header["cwd"]
         self.directory = log.path.parent
         self.values = values
+        # Set before a fork is seeded: the events up to this seq are copies, and no news.
+        self.inherited_through = -1
         self.on_event: Listeners[[Json]] = Listeners()
         # Called with the key, its new value and the seq that changed it.
         self.on_projection: Listeners[[str, object, int]] = Listeners()
@@ -79,14 +81,14 @@ class Session:
         if changed := {key: value for key, value in values.items() if self.values.get(key) != value}:
             self.append("webmux/state", changed, must_write=must_write)
 
-    def set_title(self, text: str, source: TitleSource) -> Json | None:
+    def set_title(self, text: str, source: TitleSource, *message_seqs: int) -> Json | None:
         """Set the title, unless a stronger source has. Returns the event, if there was one."""
         title = " ".join(text.split()).encode(errors="replace")[:MAX_TITLE_BYTES].decode(errors="ignore")
         if not title or _TITLE_RANK[source] < _TITLE_RANK[self.values["_titleSource"]]:
             return None
         if title == self.values["title"] and source != "user":
             return None
-        data = {"title": title, "messageSeqs": [], "source": {"kind": source}}
+        data = {"title": title, "messageSeqs": list(message_seqs), "source": {"kind": source}}
         return self.append("session/title", data, must_write=source == "user")
 
     async def replace_range(self, start: int, end: int, explanation: str) -> None:

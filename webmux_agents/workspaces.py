@@ -135,6 +135,12 @@ class Workspaces:
         self._store.require_usable()
         return str(self.registry.view(workspace_id)["path"])
 
+    def holding(self, session_id: str) -> str | None:
+        """The id of the workspace that a session is in."""
+        return next(
+            (key for key, view in self.registry.views.items() if session_id in view["sessionIds"]), None
+        )
+
     async def create(self, path: str) -> tuple[Json, bool]:
         """The workspace at `path`, and whether it is new."""
         path = await asyncio.to_thread(_real_directory, path)

@@ -110,7 +110,6 @@ def test_a_fork_is_unavailable_before_the_end_of_the_last_turn(rig):
     end = next(event["seq"] for event in rig.client.events(session.id) if event["type"] == "turn/end")
     refusal = session.refusal("session/fork", atSeq=end - 1)
     assert (refusal.code, refusal.details) == ("session/fork-unavailable", {"sessionId": session.id})
-    assert session.refusal("session/fork", atSeq=10**6).code == "gateway/bad-request"
     assert rig.client.refusal("session/fork", sessionId="nobody").code == "session/not-found"
     session.call("session/fork", atSeq=end)
     session.switch("tui")

@@ -83,10 +83,10 @@ class Timeline:
         self._turn, self._step = self._journal.values["turnBoundary"]["lastTurn"] + 1, 0
         self._journal.append("turn/start", {"turn": self._turn})
 
-    def user_message(self, message: Json) -> None:
+    def user_message(self, message: Json) -> Json:
         self._settle()
         self._enter_step()
-        self._journal.append("user/message", message)
+        return self._journal.append("user/message", message)
 
     def end_turn(self, reason: Json, usage: Json | None = None) -> None:
         self._announce()

@@ -146,9 +146,9 @@ class Turns:
     async def _run_turn(self, message: Json, prompt: prompts.Prompt) -> None:
         self._timeline.start_turn()
         self._queue.pop(NEXT_TURN)
-        self._log_sent(message, prompt)
+        seq = self._log_sent(message, prompt)
         if self._session.values["title"] is None:
-            self._session.set_title(message_text(message), "fallback")
+            self._session.set_title(message_text(message), "fallback", seq)
         # What the disk does not show as sent would be sent again after a crash.
         if problem := self._session.log.problem or self.link.dialect.why_blocked(message_text(message)):
             self._end(error_reason("not_sent", problem))
@@ -170,11 +170,13 @@ class Turns:
             self._own_turn_follows = False
             self.agent_is_active()
 
-    def _log_sent(self, message: Json, prompt: prompts.Prompt) -> None:
-        self._timeline.user_message(message)
+    def _log_sent(self, message: Json, prompt: prompts.Prompt) -> int:
+        """Returns the message's seq."""
+        seq: int = self._timeline.user_message(message)["seq"]
         for name in prompt.by_path:
             text = f"{name} was sent as a path, because the agent would not take its content."
             add_notice(self._session, "attachment-by-path", text, name=name)
+        return seq
 
     def _end(self, reason: Json, usage: Json | None = None) -> None:
         self._silence.cancel()

@@ -19,8 +19,10 @@ def unavailable(session: Session, message: str) -> Refusal:
 
 async def find_cut(session: Session, at_seq: int | None) -> int:
     """The last seq that the child inherits. An agent forks a whole conversation, never a part of one."""
-    if at_seq is not None and not 0 <= at_seq <= session.cursor:
-        raise bad_request(f"atSeq must be between 0 and the session's cursor, {session.cursor}")
+    if at_seq is not None and at_seq < 0:
+        raise bad_request("atSeq must not be negative")
+    if at_seq is not None and at_seq > session.cursor:
+        raise unavailable(session, f"atSeq lies past the session's last event, seq {session.cursor}")
 
     def last_turn_end() -> int | None:
         lines = (line for line in session.log.lines_backwards(len(session.log)) if b'"turn/end"' in line)
@@ -45,6 +47,7 @@ async def seed(child: Session, parent: Session, cut: int) -> None:
             await asyncio.to_thread(shutil.copytree, parent.directory / "media", child.directory / "media")
     except OSError as error:
         raise storage_unavailable(f"Cannot copy the session's images: {error.strerror or error}") from None
+    child.inherited_through = cut
     for start in range(0, cut + 1, EVENTS_AT_ONCE):
         for event in await asyncio.to_thread(read, start):
             kind, data = event.pop("type"), event.pop("data")

@@ -27,6 +27,16 @@ from webmux_agents.tasks import Tasks
 
 # At shutdown, what has not ended by then is killed.
 SHUTDOWN_GRACE_SECONDS = 2.2
+# The projections that describe a launch config's agent, as they are before it has said anything.
+_WITHOUT_AGENT: Json = {
+    **dict.fromkeys(("hybrid", "mainTerminal", "permissions")),
+    "chosenOptions": {},
+    "options": [],
+    "commands": [],
+    "usage": {},
+    "contextPressure": {},
+    "modelSelection": {"lastUsed": None, "next": None},
+}
 
 
 class Order(NamedTuple):
@@ -230,7 +240,7 @@ class Supervisor:
         session.append("agent-preset/selected", {"agentPreset": config.id}, must_write=True)
         if is_change:
             self._services.records.forget(session.id)
-            session.set_state(hybrid=None, mainTerminal=None, permissions=None, chosenOptions={}, options=[])
+            session.set_state(**_WITHOUT_AGENT)
             try:
                 await self._launch(session, Order(config, session.cwd, side=side, wish=Wish(is_first=True)))
             except Refusal:  # The choice stands, and the session shows why it does not run.
@@ -303,6 +313,8 @@ class Supervisor:
 def _make_directory(cwd: str) -> None:
     try:
         os.makedirs(cwd, exist_ok=True)
+    except RecursionError:
+        raise bad_request("The working directory is nested too deeply") from None
     except (OSError, ValueError) as error:
         reason = "it is a file" if isinstance(error, FileExistsError) else getattr(error, "strerror", error)
         raise bad_request(f"Cannot use {cwd} as the working directory: {reason}") from None

@@ -12,13 +12,20 @@ from webmux_wire.endpoints.session.listing import row
 from webmux_wire.stream import Stream
 
 
+def _why_interrupted(hybrid: Json | None) -> str | None:
+    match hybrid:
+        case {"state": "interrupted", "error": {"message": str(message)}}:
+            return message
+    return None
+
+
 @streaming("$events")
 async def events(host: Host, stream: Stream) -> None:
     def emit(name: str, *args: object) -> None:
         stream.send({"type": "emit", "event": f"api-session/{name}", "args": args})
 
     def appended(session: Session, event: Json) -> None:
-        if host.chats.is_catching_up(session):
+        if host.chats.is_catching_up(session) or event["seq"] <= session.inherited_through:
             return  # History is not news.
         match event:
             case {"type": "turn/start"}:
@@ -29,7 +36,14 @@ async def events(host: Host, stream: Stream) -> None:
                 emit("status", session.id, False)
             case {"type": "user/message", "data": {"source": {"kind": "user"}}}:
                 emit("activity", session.id, event["time"])
+            case {"type": "webmux/notice", "data": {"code": "agent-exited", "text": text}}:
+                emit("error", session.id, text)
+            case {"type": "webmux/state", "data": {"hybrid": hybrid}}:
+                if (message := _why_interrupted(hybrid)) and session.id not in interrupted:
+                    emit("error", session.id, message)
+                (interrupted.add if message else interrupted.discard)(session.id)
 
+    interrupted = {session.id for session in host.sessions if _why_interrupted(session.values.get("hybrid"))}
     client_id = str(uuid.uuid4())
     stream.send({"type": "ready", "clientId": client_id, "host": {"home": str(Path.home())}})
     with (

@@ -94,4 +94,7 @@ async def close(host: Host, *, session_id: str) -> None:
 
 @unary("session/fork")
 async def fork(host: Host, *, session_id: str, at_seq: int | None = None) -> Json:
-    return {"sessionId": (await host.supervisor.fork(host.sessions.get(session_id), at_seq)).id}
+    child = await host.supervisor.fork(host.sessions.get(session_id), at_seq)
+    if workspace_id := host.workspaces.holding(session_id):
+        await host.workspaces.attach(workspace_id, child)
+    return {"sessionId": child.id}
