@@ -32,9 +32,11 @@ def test_claude_modes(launch, command, chosen, in_chat, in_terminal):
     assert ("--permission-mode dontAsk" in chat.unsupported) == ("dontAsk" in command)
 
 
-def test_a_waking_claude_chat_keeps_its_mode_over_the_launch_flag(launch):
+def test_a_waking_claude_chat_keeps_its_mode_unless_that_is_above_the_ceiling(launch):
     profile, it = launch("claude --permission-mode auto --effort low", current={"mode": "plan"})
     assert profile.chat(it, waking=True).options == {"effort": "low", "mode": "plan"}
+    profile, it = launch("claude --permission-mode plan", current={"mode": "auto"})
+    assert profile.chat(it, waking=True).options == {"mode": "plan"}
 
 
 def test_claude_settings_give_the_mode_and_a_repository_can_only_narrow_it(launch, write):
@@ -70,6 +72,7 @@ def test_claude_restrictions_are_passed_to_the_connector(launch):
         ("", "", None, "workspace-write", "workspace-write on-request user"),
         ("-s read-only -a never", "", None, "read-only", "read-only never user"),
         ("-s danger-full-access", "", None, "agent-full-access", "danger-full-access on-request user"),
+        ("-s danger-full-access -a untrusted", "", None, "read-only", "danger-full-access untrusted user"),
         ("--yolo", "", None, "agent-full-access", "danger-full-access never user"),
         ("--yolo", "", "read-only", "read-only", "read-only on-request user"),
         ("--approve-for-me", "", None, "agent", "workspace-write on-request auto_review"),

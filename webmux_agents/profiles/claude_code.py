@@ -206,6 +206,7 @@ class ClaudeDialect(Dialect):
     blocked_commands = Dialect.blocked_commands | {"clear", "new", "reset", "resume"}
     embedded_binary_types = frozenset({"application/pdf"})
     close_seconds = 0.3
+    modes = "plan", "dontAsk", "default", "acceptEdits", "auto", "bypassPermissions"
 
     def typed_text(self, replayed: str) -> str:
         made_up = ("[Request interrupted by user", "<task-notification>", "<local-command-", "<command-name>")
@@ -284,8 +285,11 @@ class ClaudeCode(Profile):
 
     def chat(self, launch: Launch, *, waking: bool) -> ChatStart:
         line = launch.line
-        in_force = launch.current.get("mode") if waking else None
-        wanted = in_force or launch.chosen.get("mode") or launch_mode(line) or launch.configured.get("mode")
+        wanted = launch.choice("mode") or launch_mode(line) or text(launch.configured.get("mode"))
+        # A load that failed halfway leaves the connector's own mode as the last one in force.
+        in_force = text(launch.current.get("mode")) if waking else None
+        if in_force and self.dialect.is_within(in_force, wanted or "default"):
+            wanted = in_force
         options = {
             **given({"model": line.value("--model"), "effort": line.value("--effort")} | dict(launch.chosen)),
             # Never left to the connector, which would take the mode of the conversation's last prompt.

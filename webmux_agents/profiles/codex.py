@@ -70,9 +70,11 @@ class Policy(NamedTuple):
     @property
     def mode(self) -> str:
         """The chat mode that allows the same, or else less."""
+        if self.approvals not in ("on-request", "on-failure", "never"):
+            return "read-only"
         if self.sandbox == "danger-full-access":
             return "agent-full-access"
-        if self.sandbox != "workspace-write" or self.approvals not in ("on-request", "on-failure", "never"):
+        if self.sandbox != "workspace-write":
             return "read-only"
         return "workspace-write" if self.reviewer == "user" or self.approvals == "never" else "agent"
 
@@ -234,6 +236,8 @@ def _sandbox_in_force(settings: Json) -> object:
 
 
 class CodexDialect(Dialect):
+    modes = tuple(MODES)
+
     def typed_text(self, replayed: str) -> str:
         return "" if replayed == "Implement the approved plan." else super().typed_text(replayed)
 

@@ -126,6 +126,7 @@ class OmpObserver(Observer):
 
 
 class OmpDialect(Dialect):
+    modes = "plan", "default"
     # These move the conversation to another directory, or delete it.
     blocked_commands = Dialect.blocked_commands | {"move", "wt", "session delete"}
 

@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING, Literal
 
+from webmux_agents.acp.dialect import Dialect
 from webmux_agents.errors import Refusal
 from webmux_agents.profiles.base import (
     ChatStart,
@@ -78,11 +79,16 @@ class OpenCodeObserver(Observer):
         return {"model": None, "effort": None, "mode": shown[-1].lower() if shown else None}
 
 
+class OpenCodeDialect(Dialect):
+    modes = "plan", "build"
+
+
 class OpenCode(Profile):
     name = "opencode"
     title = "OpenCode"
     executable = "opencode"
     verified_version = "2.2.5"
+    dialect = OpenCodeDialect()
     observer = OpenCodeObserver
     flags = FLAGS
     subcommands = frozenset(SUBCOMMANDS.split())
