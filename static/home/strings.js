@@ -40,7 +40,7 @@ export const t = strings({
   archive: ["Archive", "归档"],
   unarchive: ["Unarchive", "取消归档"],
   archiveBusyTitle: ["Stop and archive?", "停止并归档？"],
-  archiveBusy: ["“{name}” is still working. Archiving closes it.", "“{name}”仍在运行，归档会将其关闭。"],
+  archiveBusy: ["“{name}” is still working. Archiving stops it.", "“{name}”仍在运行，归档会将其停止。"],
   fork: ["Fork", "创建分支"],
   forking: ["Forking…", "正在创建分支…"],
   export: ["Export", "导出"],
