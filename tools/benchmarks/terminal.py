@@ -144,7 +144,7 @@ def echo_times(viewer: Viewer, count: int, pause: float = 0.001) -> list[float]:
         viewer.acknowledge()
         time.sleep(pause)
         times.append(1000 * timed(lambda: (viewer.type("Z"), viewer.until(b"Z"))))
-    viewer.type("\x03")
+    viewer.type("\x15\r")  # Not Ctrl-C, which bash can miss between two keys.
     viewer.until()
     return times
 
