@@ -32,12 +32,12 @@ class Host:
         self.settings = Settings(self.store("settings.json"))
         self.workspaces = Workspaces(self.store("workspaces.json"), self.sessions)
         self.temp_folders = TempFolders(state_directory, self.sessions)
-        self.terminals = Terminals(self.sessions)
+        environments = Environments(state_directory)
+        self.terminals = Terminals(self.sessions, environments.marker_prefix)
         self.chats = Chats(self.sessions, self.temp_folders.resolve_upload)
         self.inotify = Inotify()
         self.jobs = Jobs(self.chats, self.inotify)
         self.launch_configs = LaunchConfigs(self.store("launch-configs.json"))
-        environments = Environments(state_directory)
         self.presets = Presets(self.launch_configs, self.settings, environments)
         self.supervisor = Supervisor(
             Services(

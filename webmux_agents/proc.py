@@ -1,6 +1,7 @@
 """What /proc says about processes. No other module reads it."""
 
 import asyncio
+import errno
 import os
 import signal
 from collections.abc import Callable, Collection
@@ -11,6 +12,8 @@ from typing import NamedTuple
 
 # Set on an agent for one launch; it finds the descendants that lost their parent.
 MARKER_VARIABLE = "WEBMUX_LAUNCH"
+# Set on a terminal's root, and ends in its pid: that tells it from the descendants that inherit it.
+ROOT_VARIABLE = "WEBMUX_TERMINAL"
 
 
 class Status(NamedTuple):
@@ -21,13 +24,26 @@ class Status(NamedTuple):
     start_time: int
 
 
-def status(pid: int) -> Status | None:
-    """None for a process that has ended, reaped or not."""
+def _read(pid: int, name: str, size: int = -1) -> bytes:
+    """Raises OSError only for lack of a descriptor, which says nothing about the process."""
     try:
-        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
-            head, _, tail = file.read(1024).rpartition(b") ")
-    except OSError:
-        return None
+        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
+            return file.read(size)
+    except OSError as error:
+        if error.errno in (errno.EMFILE, errno.ENFILE):
+            raise
+        return b""
+
+
+def status(pid: int) -> Status | None:
+    """None for a process that has ended, reaped or not, or that cannot be looked at."""
+    with suppress(OSError):
+        return _status(pid)
+    return None
+
+
+def _status(pid: int) -> Status | None:
+    head, _, tail = _read(pid, "stat", 1024).rpartition(b") ")
     fields = tail.split()
     # A leader shows as a zombie while its other threads still run and hold files.
     if not fields or (fields[0] in (b"Z", b"X") and fields[17] in (b"0", b"1")):
@@ -58,10 +74,11 @@ class Process:
         return cls(pid, found.start_time if found else 0)
 
     def is_alive(self) -> bool:
-        if found := status(self.pid):
-            return found.start_time == self.start_time
-        if status(os.getpid()):
-            return False
+        with suppress(OSError):
+            if found := _status(self.pid):
+                return found.start_time == self.start_time
+            if _status(os.getpid()):
+                return False
         # Without /proc, or without a descriptor to read it by, the pid has to do.
         try:
             os.kill(self.pid, 0)
@@ -91,30 +108,30 @@ def open_files(pid: int) -> list[str]:
 
 
 def environment(pid: int) -> dict[str, str]:
-    try:
-        with open(f"/proc/{pid}/environ", "rb") as file:
-            entries = os.fsdecode(file.read()).split("\0")
-    except OSError:
-        return {}
-    return dict(entry.partition("=")[::2] for entry in entries)
+    with suppress(OSError):
+        return _environment(pid)
+    return {}
+
+
+def _environment(pid: int) -> dict[str, str]:
+    entries = os.fsdecode(_read(pid, "environ")).split("\0")
+    return dict(entry.partition("=")[::2] for entry in entries if entry)
 
 
 def arguments(pid: int) -> list[str]:
-    try:
-        with open(f"/proc/{pid}/cmdline", "rb") as file:
-            return os.fsdecode(file.read()).split("\0")[:-1]
-    except OSError:
-        return []
+    with suppress(OSError):
+        return os.fsdecode(_read(pid, "cmdline")).split("\0")[:-1]
+    return []
 
 
 def all_processes() -> dict[int, Status]:
     """Raises OSError without /proc, or without a descriptor to read it by."""
     pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
-    return {pid: found for pid in pids if (found := status(pid))}
+    return {pid: found for pid in pids if (found := _status(pid))}
 
 
 def _marker(pid: int) -> str:
-    return environment(pid).get(MARKER_VARIABLE, "")
+    return _environment(pid).get(MARKER_VARIABLE, "")
 
 
 def _with_descendants(table: dict[int, Status], pids: set[int]) -> set[int]:
@@ -160,14 +177,19 @@ def family(root: Process) -> set[int]:
 
 
 def leftovers(roots: Collection[Process], marker_prefix: str, known: Collection[Process]) -> set[Process]:
-    """Blocking. The sessions of those `roots` that still run, and the trees of all marked processes."""
+    """Blocking. The sessions of the roots that still run, listed or marked, and all marked trees."""
     table = all_processes()
     # A server that an agent started carries that agent's marker, and must not end itself.
     pid = os.getpid()
     while pid in table:
         pid = table.pop(pid).parent
-    marked = {pid for pid in table if _marker(pid).startswith(marker_prefix)}
-    leaders = _alive(table, roots)
+    marked, leaders = set(), _alive(table, roots)
+    for pid in table:
+        variables = _environment(pid)
+        if variables.get(MARKER_VARIABLE, "").startswith(marker_prefix):
+            marked.add(pid)
+        if variables.get(ROOT_VARIABLE) == f"{marker_prefix}{pid}":
+            leaders.add(pid)
     pids = {pid for pid, it in table.items() if it.session in leaders} | _alive(table, known)
     return {Process(pid, table[pid].start_time) for pid in pids | _with_descendants(table, marked)}
 
@@ -181,6 +203,8 @@ class _Census:
     def __init__(self) -> None:
         self._asking: list[_TreeQuery] = []
         self._next: asyncio.Task[list[set[Process]]] | None = None
+        # Given up for a moment when descriptors have run out, as ending a tree is how they come back.
+        self._reserve = [os.open(os.devnull, os.O_RDONLY)]
 
     async def tree(self, root: Process, marker: str | None, known: Collection[Process]) -> set[Process]:
         if self._next is None or self._next.done():
@@ -190,15 +214,22 @@ class _Census:
         return (await asyncio.shield(self._next))[position]
 
     async def _take(self) -> list[set[Process]]:
-        self._next = None
-        return await asyncio.to_thread(self._answer, self._asking)
+        self._next, queries = None, self._asking
+        with suppress(OSError):
+            return await asyncio.to_thread(self._answer, queries)
+        try:
+            while self._reserve:
+                os.close(self._reserve.pop())
+            return self._answer(queries)  # On the loop, or a new connection would take the descriptor.
+        except OSError:
+            return [{it for it in (root, *known) if it.is_alive()} for root, _, known in queries]
+        finally:
+            with suppress(OSError):
+                self._reserve.append(os.open(os.devnull, os.O_RDONLY))
 
     @staticmethod
     def _answer(queries: list[_TreeQuery]) -> list[set[Process]]:
-        try:
-            table, marker_of = all_processes(), cache(_marker)
-        except OSError:
-            return [{it for it in (root, *known) if it.is_alive()} for root, _, known in queries]
+        table, marker_of = all_processes(), cache(_marker)
         return [_members(table, marker_of, *query) for query in queries]
 
 

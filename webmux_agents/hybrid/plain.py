@@ -20,6 +20,8 @@ class PlainSession:
     async def start(self, argv: Sequence[str], env: Mapping[str, str], size: Size) -> None:
         session, terminal_id = self._session, new_terminal_id()
         session.set_state(mainTerminal=terminal_id)
+        # An agent that calls `webmux run` passes its marker, but this session is not to end with it.
+        env = {name: value for name, value in env.items() if name != proc.MARKER_VARIABLE}
         terminal = await self._services.terminals.open(
             session, terminal_id, argv, env, cols=size[0], rows=size[1]
         )

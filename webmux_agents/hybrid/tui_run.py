@@ -58,7 +58,9 @@ class TuiRun:
     async def look(self) -> Sighting:
         async with self._looking:
             has_reacted, self._has_just_reacted = self._has_just_reacted, False
-            sighting = await asyncio.to_thread(self.observer.look)
+            sighting = self.sighting
+            with suppress(OSError):  # Descriptors have run out, which must not keep a TUI from being ended.
+                sighting = await asyncio.to_thread(self.observer.look)
             if not is_conversation_id(sighting.conversation_id or ""):
                 sighting = sighting._replace(conversation_id=None)
             if not self.has_exited:

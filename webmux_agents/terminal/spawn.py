@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import os
+import resource
 import shutil
 import signal
 import struct
@@ -11,12 +12,15 @@ import termios
 import threading
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from webmux_agents import proc
 from webmux_agents.errors import Refusal
 
 _SPARE_DESCRIPTORS = 16
+# Read before the server raises its own: programs that use select() rely on the usual limit.
+_DESCRIPTOR_LIMITS = resource.getrlimit(resource.RLIMIT_NOFILE)
 _IUTF8 = 0x4000  # Python names it from 3.13 on.
 _TIOCGPTN = 0x80045430
 
@@ -58,8 +62,10 @@ class Child:
         return code if code >= 0 else 128 - code
 
 
-def spawn(argv: Sequence[str], env: Mapping[str, str], cwd: str, cols: int, rows: int) -> Child:
-    """Blocking."""
+def spawn(
+    argv: Sequence[str], env: Mapping[str, str], cwd: str, cols: int, rows: int, marker_prefix: str = ""
+) -> Child:
+    """Blocking. By `marker_prefix` a later server finds the program, however soon this one dies."""
     from ptyprocess import PtyProcess
 
     if not os.path.isdir(cwd):
@@ -76,7 +82,9 @@ def spawn(argv: Sequence[str], env: Mapping[str, str], cwd: str, cols: int, rows
         for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
             signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        os.execve(executable, list(argv), env)
+        with suppress(ValueError):  # The hard limit was lowered since.
+            resource.setrlimit(resource.RLIMIT_NOFILE, _DESCRIPTOR_LIMITS)
+        os.execve(executable, list(argv), {**env, proc.ROOT_VARIABLE: f"{marker_prefix}{os.getpid()}"})
 
     # Until the fork has dropped the server's handlers, a signal meant for it would stop the server.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())

@@ -30,8 +30,9 @@ class _Owned:
 
 
 class Terminals:
-    def __init__(self, sessions: Sessions) -> None:
+    def __init__(self, sessions: Sessions, marker_prefix: str = "") -> None:
         self._sessions = sessions
+        self._marker_prefix = marker_prefix
         self._owned: dict[Session, _Owned] = {}
         self._tasks = Tasks()
         sessions.on_removed.add(lambda session: self._tasks.spawn(self._forget(session)))
@@ -118,7 +119,7 @@ class Terminals:
     ) -> Terminal:
         owned = self._owned[session]
         try:
-            child = await asyncio.to_thread(spawn, argv, env, session.cwd, *size)
+            child = await asyncio.to_thread(spawn, argv, env, session.cwd, *size, self._marker_prefix)
         finally:
             del owned.starting[terminal_id]
 
