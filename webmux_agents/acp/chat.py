@@ -154,14 +154,17 @@ class Chat:
         self.queue.pause(reason)
         self.advance()
 
+    def queue_as_draft(self) -> str:
+        return "\n\n".join(as_draft(message, self.media) for message in self.queue.unsent)
+
     def take_queue(self) -> str:
         """Empty the queue, and return it as a draft."""
-        messages = self.queue.clear(must_write=False)
-        if messages:
+        draft = self.queue_as_draft()
+        if messages := self.queue.clear(must_write=False):
             text = "The queued messages went back to the draft of the device that switched to the terminal."
             self.notice("queue-returned", text, count=len(messages))
         self.advance()
-        return "\n\n".join(as_draft(message, self.media) for message in messages)
+        return draft
 
     def mark_new_conversation(self) -> None:
         """What the log has so far belongs to another conversation."""

@@ -91,6 +91,8 @@ class Connector:
         # Why it is no longer alive.
         self.failure = ""
         self.client: Client | None = None
+        # Takes secrets out of what the agent prints beside the protocol.
+        self.redact: Callable[[str], str] = str
         self.on_exit: Listeners[[]] = Listeners()
         self._transport = transport
         self._stdin = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
@@ -293,7 +295,7 @@ class Connector:
             await self._tasks.close()
 
     def _stderr(self) -> str:
-        return self._pipes.stderr_tail.decode(errors="replace").strip()
+        return self.redact(self._pipes.stderr_tail.decode(errors="replace").strip())
 
 
 def _spawn_refusal(error: OSError | ValueError, command: str, cwd: str) -> Refusal:

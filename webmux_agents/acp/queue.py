@@ -26,6 +26,10 @@ class Queue:
         return self._messages(NEXT_STEP)
 
     @property
+    def unsent(self) -> list[Json]:
+        return self.steering[1 if self.in_flight else 0 :] + self.waiting
+
+    @property
     def paused(self) -> bool:
         return bool(self._journal.values.get("queue", RUNNING)["paused"])
 

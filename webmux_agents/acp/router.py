@@ -96,7 +96,7 @@ class Router:
             code, text = "line-invalid", "The agent sent a line that is not ACP"
         if code not in self._reported:
             self._reported.add(code)
-            text = f"{text}. Such lines are skipped. It began: {line.excerpt}"
+            text = f"{text}. Such lines are skipped. It began: {self.connector.redact(line.excerpt)}"
             agent_state.add_notice(self._session, code, text, "warning", excerpt=line.excerpt)
 
     def disconnected(self) -> None:

@@ -202,12 +202,12 @@ class AgentSession:
         self.record.state, self.record.side, self._error = "active", side, None
         queued = sum(map(len, self._session.values["inbox"].values()))
         if side == "tui" and queued:
-            draft = self.chat_side.chat.take_queue()
-        self._hand_over(side)
-        if draft:
+            chat = self.chat_side.chat
             text = "Queued messages went back to the draft of the device that switched"
-            # With the text, because that device may never get its answer.
-            conversation.notice("queue_returned", text, count=queued, draft=draft)
+            # Logged with the text before the queue is emptied, as that device may never get its answer.
+            conversation.notice("queue_returned", text, count=queued, draft=chat.queue_as_draft())
+            draft = chat.take_queue()
+        self._hand_over(side)
         for code, text, arguments in (
             ("dropped", "Not passed again", passage.dropped),
             ("unsupported", "Without effect in chat", passage.unsupported),

@@ -43,6 +43,7 @@ class ChatSide:
     async def connect(self, launch: Launch, *, waking: bool) -> None:
         async with self._conversation.spare(launch, urgent=True, waking=waking) as spare:
             self._connector = await self._services.warm.take(spare)
+        self._connector.redact = self._conversation.launcher.redact
         self._services.records.set_root(self._record.id, self._connector.process)
 
     async def load(self, launch: Launch, *, waking: bool, replay: bool) -> list[str]:

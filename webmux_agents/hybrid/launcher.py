@@ -136,19 +136,18 @@ class Launcher:
             return Refusal("hybrid/connector-missing", message, **describe_adapter(adapter, False))
         return refusal
 
-    def _redacted(self, refusal: Refusal) -> Refusal:
+    def redact(self, text: str) -> str:
         """A program's last words may repeat its environment."""
+        for name, value in sorted(self._config_env.items(), key=lambda item: -len(item[1])):
+            if len(value) >= MIN_SECRET_CHARACTERS:
+                text = text.replace(value, f"${name}")
+        return text
 
-        def clean(text: str) -> str:
-            for name, value in sorted(self._config_env.items(), key=lambda item: -len(item[1])):
-                if len(value) >= MIN_SECRET_CHARACTERS:
-                    text = text.replace(value, f"${name}")
-            return text
-
+    def _redacted(self, refusal: Refusal) -> Refusal:
         if not refusal.code.startswith("agent/"):
             return refusal
-        details = {key: clean(it) if isinstance(it, str) else it for key, it in refusal.details.items()}
-        return Refusal(refusal.code, clean(refusal.message), **details)
+        details = {key: self.redact(it) if isinstance(it, str) else it for key, it in refusal.details.items()}
+        return Refusal(refusal.code, self.redact(refusal.message), **details)
 
     def _env(self, launch: Launch, start: TuiStart | ChatStart) -> dict[str, str]:
         gaps = {name: value for name, value in start.env.items() if name not in launch.env}
