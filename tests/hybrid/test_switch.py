@@ -311,8 +311,10 @@ def test_an_old_connector_gives_a_notice_and_no_refusal(rig):
 
 def test_a_restriction_that_the_chat_cannot_enforce_needs_one_confirmation_that_names_it(rig):
     folder = rig.folder_with()
-    for name, program in (("codex", "claude"), ("codex-acp", "claude-agent-acp")):
-        (folder / name).symlink_to(BIN / program)
+    (folder / "codex").symlink_to(BIN / "claude")
+    with_codex_mode = "from tests.scripted import acp; acp.MODES['read-only'] = 'Read only'; acp.main([])"
+    (folder / "codex-acp").write_text(f"#!/usr/bin/env python3\n{with_codex_mode}\n")
+    (folder / "codex-acp").chmod(0o755)
     config = rig.save(["codex", "--oss"], PATH=f"{folder}:{rig.server.env['PATH']}")
     refusal = rig.client.refusal("session/create", agentPreset=config)
     assert (refusal.code, refusal.details["flags"]) == ("hybrid/confirmation-required", ["--oss"])

@@ -88,7 +88,14 @@ class Passage:
 
     async def _check(self) -> None:
         conversation = self._conversation
-        launch = self._launch = await conversation.resolve()
+        if self._origin is None:
+            # What could not be ended when the session closed must not become a second writer.
+            await self._chat.end()
+            await self._terminal.end()
+        launch = await conversation.resolve()
+        if self._origin is None:
+            await self._terminal.recover_choices(launch)
+        launch = self._launch = conversation.with_choices(launch)
         if self._target == "acp":
             conversation.launcher.require_chat_side()
         conversation.launcher.require_agent()

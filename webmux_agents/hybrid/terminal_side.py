@@ -9,7 +9,7 @@ from webmux_agents.errors import Refusal
 from webmux_agents.hybrid.conversation import Conversation
 from webmux_agents.hybrid.identity import Identity
 from webmux_agents.hybrid.tui_run import TuiRun
-from webmux_agents.profiles.base import Launch
+from webmux_agents.profiles.base import Launch, Observer, Options
 from webmux_agents.session import now_ms
 from webmux_agents.tasks import Tasks
 
@@ -56,7 +56,7 @@ class TerminalSide:
             new_terminal_id(),
             now_ms(),
         )
-        self._session.set_state(mainTerminal=terminal_id, attention=None)
+        self._session.set_state(mainTerminal=terminal_id, attention=None, _unreadTuiRun=started_at)
         terminal = await self._services.terminals.open(
             self._session,
             terminal_id,
@@ -104,15 +104,32 @@ class TerminalSide:
             raise Refusal("agent/exited", f"{self._conversation.profile.title} could not be ended")
         self.run = self.identity = None
         self._services.records.set_root(self._session.id, None)
-        await self._carry_choices(run)
+        self._carry(await self._choices(run.observer))
 
-    async def _carry_choices(self, run: TuiRun) -> None:
+    async def recover_choices(self, launch: Launch) -> None:
+        """From a TUI that ended together with its server, as far as the agent's files tell."""
+        started_at, profile = self._session.values.get("_unreadTuiRun"), self._conversation.profile
+        if not started_at or self._conversation.record.side != "tui":
+            return
+        observer = profile.observer(launch, proc.Process(0, 0), "", None)
+        observer.started_at = started_at / 1000
+        choices = dict(await self._choices(observer))
+        # The TUI may have had no time to save, and the mode on file be from an earlier run.
+        ceiling = launch.choice("mode")
+        if ceiling and not profile.dialect.is_within(choices.get("mode"), ceiling):
+            choices.pop("mode", None)
+        self._carry(choices)
+
+    async def _choices(self, observer: Observer) -> Options:
         conversation_id = self._conversation.record.agent_session_id
-        choices = await asyncio.to_thread(run.observer.choices, conversation_id) if conversation_id else {}
+        return await asyncio.to_thread(observer.choices, conversation_id) if conversation_id else {}
+
+    def _carry(self, choices: Options) -> None:
         if choices:
             self._session.set_state(
                 chosenOptions={**(self._session.values.get("chosenOptions") or {}), **choices}
             )
+        self._session.set_state(_unreadTuiRun=None)
 
     def _viewers_changed(self, count: int) -> None:
         if count:
