@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -37,8 +38,9 @@ class Owner(Protocol):
 class HttpConnection(asyncio.Protocol):
     transport: asyncio.Transport
 
-    def __init__(self, owner: Owner, *, local: bool) -> None:
+    def __init__(self, owner: Owner, *, local: bool, tls: ssl.SSLContext | None = None) -> None:
         self.local = local
+        self._tls = tls
         self._owner = owner
         self._loop = asyncio.get_running_loop()
         self._h11 = h11.Connection(h11.SERVER, max_incomplete_event_size=MAX_HEADER_BYTES)
@@ -69,7 +71,7 @@ class HttpConnection(asyncio.Protocol):
         self._h11.receive_data(b"")
         self._wake()
         # A client may close its half and still wait for the answer. TLS has no half-close.
-        return not self._discarding and self.transport.can_write_eof()
+        return not self._discarding and not self._tls
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._lost = True
@@ -85,6 +87,8 @@ class HttpConnection(asyncio.Protocol):
 
     async def serve(self) -> None:
         try:
+            if self._tls:
+                await self._start_tls(self._tls)
             while await self._serve_request():
                 self._h11.start_next_cycle()
                 self._deadline = self._loop.time() + IDLE_SECONDS
@@ -93,6 +97,19 @@ class HttpConnection(asyncio.Protocol):
         except BaseException:
             self.transport.abort()
             raise
+
+    async def _start_tls(self, context: ssl.SSLContext) -> None:
+        """Here and not in the listener, so that a handshake counts as a connection and can be dropped."""
+        secured = None
+        try:
+            if not self.transport.is_closing():
+                secured = await self._loop.start_tls(self.transport, self, context, server_side=True)
+        finally:
+            if secured is None:
+                self.connection_lost(None)  # asyncio reports no loss during a handshake.
+        if secured is None:
+            raise ConnectionResetError
+        self.transport = secured
 
     async def _serve_request(self) -> bool:
         """Returns whether the connection takes another."""

@@ -14,7 +14,7 @@ from webmux_wire.auth import Gate
 from webmux_wire.endpoint import ROUTES
 from webmux_wire.envelope import answer_call
 from webmux_wire.http_connection import HttpConnection, Upgrade
-from webmux_wire.limits import HEADER_SECONDS, MAX_ANONYMOUS_CONNECTIONS, MAX_CONNECTIONS
+from webmux_wire.limits import MAX_ANONYMOUS_CONNECTIONS, MAX_CONNECTIONS
 from webmux_wire.messages import HttpError, Request, Response
 from webmux_wire.mux import Mux
 from webmux_wire.paths import ACCESS_PATH, MUX_PATH
@@ -41,11 +41,9 @@ class Server:
         loop = asyncio.get_running_loop()
         try:
             listener = await loop.create_server(
-                lambda: HttpConnection(self, local=False),
+                lambda: HttpConnection(self, local=False, tls=tls),
                 address,
                 port,
-                ssl=tls,
-                ssl_handshake_timeout=HEADER_SECONDS if tls else None,
                 backlog=512,
                 start_serving=False,
             )

@@ -9,6 +9,7 @@ import signal
 import ssl
 import stat
 import sys
+from asyncio.sslproto import SSLProtocol
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ from webmux_wire.tokens import stored_token, token_from_environment
 
 WANTED_DESCRIPTORS = 8192
 WORKER_THREADS = 32
+TLS_BUFFER_BYTES = 32 << 10
 
 logger = logging.getLogger(__name__)
 
@@ -81,6 +83,7 @@ def _tls_context(options: ServeOptions) -> ssl.SSLContext | None:
         if options.tls_key:
             raise Refusal("cli/usage", "--tls-key needs --tls-cert")
         return None
+    SSLProtocol.max_size = TLS_BUFFER_BYTES  # Each connection gets one at once; asyncio's own is 256 KiB.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     files = " and ".join(str(path) for path in (options.tls_cert, options.tls_key) if path)
     try:

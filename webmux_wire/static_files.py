@@ -13,6 +13,8 @@ from webmux_wire.messages import HttpError, Request, Response
 if TYPE_CHECKING:
     from importlib.resources.abc import Traversable
 
+# Resolving a path takes time by the square of its depth, and needs no token.
+MAX_SEGMENTS = 32
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; worker-src 'self'; manifest-src 'self'; "
     # xterm.js writes its theme into style elements.
@@ -111,7 +113,7 @@ class StaticFiles:
                 segments.pop()
             elif segment not in ("", "."):
                 segments.append(segment)
-        if not segments or segments[0] == "node_modules":
+        if not 0 < len(segments) <= MAX_SEGMENTS or segments[0] == "node_modules":
             return None
         source = self._root.joinpath("/".join(segments))
         if not isinstance(source, Path):

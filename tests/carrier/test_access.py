@@ -12,6 +12,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from tests.support import raw
+from tests.support.certificate import make_certificate
 from tests.support.client import Client
 from tests.support.command_line import webmux
 from tests.support.server import WEBMUX, Server
@@ -157,10 +158,7 @@ def test_the_token_is_not_handed_out_over_the_network(client):
 
 
 def test_tls_serves_calls_and_streams(start_server, tmp_path):
-    certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -days 1"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    certificate, key = make_certificate(tmp_path)
     server = start_server("--tls-cert", str(certificate), "--tls-key", str(key))
     assert server.url.startswith("https://")
     with socket.create_connection(("127.0.0.1", server.port)) as plain:

@@ -2,6 +2,7 @@
 
 import json
 import resource
+import ssl
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -11,6 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import probe_server, raw
+from tests.support.certificate import make_certificate
+from tests.support.client import Client
 from tests.support.command_line import webmux
 from tests.support.server import Server
 from tests.support.waiting import wait_for
@@ -31,11 +34,11 @@ def server(start_server):
     return server
 
 
-def start_with_limits(start_server, **overrides):
+def start_with_limits(start_server, *arguments, **overrides):
     """A server whose limits are so low that a test can reach them."""
     settings = "".join(f"limits.{name} = {value};" for name, value in overrides.items())
     program = f"import sys, webmux; from webmux_wire import limits; {settings} sys.exit(webmux.main())"
-    return start_server(command=[sys.executable, "-c", program])
+    return start_server(*arguments, command=[sys.executable, "-c", program])
 
 
 def resident_bytes(server):
@@ -90,6 +93,22 @@ def test_clients_without_the_token_hold_almost_nothing_and_crowd_out_nobody(serv
         descriptors = Path(f"/proc/{server.process.pid}/fd")
         wait_for(lambda: len(list(descriptors.iterdir())) < limits.MAX_ANONYMOUS_CONNECTIONS + 30)
         assert resident_bytes(server) - before < 40 << 20
+
+
+def test_tls_handshakes_that_never_end_count_as_connections_without_the_token(start_server, tmp_path):
+    certificate, key = make_certificate(tmp_path)
+    arguments = "--tls-cert", str(certificate), "--tls-key", str(key)
+    server = start_with_limits(start_server, *arguments, HEADER_SECONDS=600)
+    before, descriptors = resident_bytes(server), Path(f"/proc/{server.process.pid}/fd")
+    with ExitStack() as connections:
+        for _ in range(2 * limits.MAX_ANONYMOUS_CONNECTIONS):
+            connections.enter_context(raw.connect(server))
+        client = Client(server.url, server.token, ssl.create_default_context(cafile=certificate))
+        connections.callback(client.close)
+        assert client.call("session/list") == {"items": []}
+        wait_for(lambda: len(list(descriptors.iterdir())) < limits.MAX_ANONYMOUS_CONNECTIONS + 30)
+        assert resident_bytes(server) - before < 60 << 20
+    wait_for(lambda: len(list(descriptors.iterdir())) < 30)
 
 
 def test_a_connection_past_the_limit_is_503_until_one_closes(start_server):
