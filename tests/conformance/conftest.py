@@ -1,13 +1,9 @@
-import sys
-from pathlib import Path
-
 import pytest
 
 from tests.chat.driver import ChatSession
+from tests.conformance.minimal import SECRET, save_minimal_agent
 from tests.support.scripted import save_config
 from tests.support.server import Server
-
-SECRET = "value-of-a-variable"
 
 
 @pytest.fixture(scope="package")
@@ -20,9 +16,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def minimal_preset(server):
-    command = [sys.executable, "-IS", str(Path(__file__).with_name("minimal_agent.py"))]
-    config = {"name": "Minimal", "cmd": command, "mode": "chat", "env": {"API_KEY": SECRET}}
-    return server.client().call("launchConfigs/save", **config)["id"]
+    return save_minimal_agent(server.client())
 
 
 @pytest.fixture(scope="package")

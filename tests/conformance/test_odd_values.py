@@ -31,6 +31,11 @@ NUMBERS = [-1, 0, 1, 2**31, 2**63, 10**400]
 KEYS = ["kind", "type", "text", "content", "sessionId", "range", "baseFile", "minMessages", "auth", "p256dh"]
 
 
+def served(table):
+    """Other tests in this process declare endpoints that only their own servers have."""
+    return [(name, it) for name, it in table.items() if it.handler.__module__.startswith("webmux_wire.")]
+
+
 def odd_values(annotation):
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is UnionType:
@@ -92,7 +97,7 @@ def check_error(error, context):
 
 
 def test_9_1_every_call_answers_200_with_a_result_or_a_named_error(server, session, tmp_path):
-    for name, endpoint in UNARY.items():
+    for name, endpoint in served(UNARY):
         for args in variations(endpoint, session, tmp_path):
             response, context = session.client.post(name, **args), f"{name} {args!a:.300}"
             assert response.status_code == 200, f"{context}: {response.text:.300}"
@@ -102,7 +107,7 @@ def test_9_1_every_call_answers_200_with_a_result_or_a_named_error(server, sessi
 
 
 def test_9_3_every_stream_opens_or_fails_alone(server, session, tmp_path):
-    for name, endpoint in STREAMS.items():
+    for name, endpoint in served(STREAMS):
         for args in variations(endpoint, session, tmp_path):
             stream, context = session.client.open(name, **args), f"{name} {args!a:.300}"
             frame = stream.frame()

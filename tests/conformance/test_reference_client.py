@@ -2,11 +2,12 @@
 
 import io
 import json
+import signal
 import zipfile
 
 from tests.chat import rules
 from tests.chat.driver import ChatSession
-from tests.conformance.conftest import SECRET
+from tests.conformance.minimal import SECRET, save_minimal_agent
 from tests.support.waiting import wait_for
 
 
@@ -132,3 +133,40 @@ def test_8_no_listing_event_export_or_session_file_holds_an_environment_value(se
     ]
     assert "API_KEY" in json.dumps(shown)
     assert SECRET not in json.dumps(shown) and server.token not in json.dumps(shown)
+
+
+def test_4_2_a_removed_session_has_no_more_frames_and_no_block(client, minimal):
+    minimal.say("hello")
+    minimal.call("hybrid/remove")
+    control = client.open("session/control")
+    assert control.next() == {"type": "baseline", "value": {"projections": {}}}
+    other = client.call("session/create", cmd=["cat"], title="Other")["sessionId"]
+    control.until(lambda frame: frame["key"] == "terminals")
+    assert {frame["sessionId"] for frame in control.seen[1:]} == {other}
+
+
+def test_4_4_after_a_crash_of_the_server_the_cursor_holds_and_a_prompt_goes_on(start_server, tmp_path):
+    server = start_server()
+    client = server.client()
+    chat = ChatSession(client, save_minimal_agent(client), tmp_path)
+    chat.say("one")
+    cursor = client.follow(chat.id).next()["cursor"]
+    chat.client = server.restart(signal.SIGKILL)
+    assert chat.client.follow(chat.id).next()["cursor"] >= cursor
+    chat.say("two")
+    assert chat.outline()[1:] == [
+        "agent: echo: one",
+        "notice: new_conversation",
+        "boundary: new-conversation",
+        "user: two",
+        "agent: echo: two",
+    ]
+
+
+def test_8_a_log_that_was_damaged_at_start_up_is_500_and_not_missing(start_server, tmp_path):
+    folder = tmp_path / "state" / "sessions" / "damaged"
+    folder.mkdir(parents=True)
+    (folder / "events.jsonl").write_text("not a log\n")
+    answer = start_server(root=tmp_path).client().http.get("api/session.export?sessionId=damaged")
+    assert answer.status_code == 500
+    assert answer.text == "session log export failed to prepare the stored artifact"

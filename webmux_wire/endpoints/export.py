@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator
 
 from webmux_agents import export
+from webmux_agents.errors import Refusal
 from webmux_agents.host import Host
 from webmux_wire.endpoint import route
 from webmux_wire.messages import HttpError, Request, Response
@@ -27,14 +28,14 @@ async def download(host: Host, request: Request) -> Response:
         raise HttpError(400, "missing sessionId query parameter")
     if descendants not in ("true", "false"):
         raise HttpError(400, "includeDescendants must be true or false")
-    session = host.sessions.find(session_id)
-    if session is None:
-        raise HttpError(404, "session not found")
     try:
+        session = host.sessions.get(session_id)
         entries = await export.plan(
             export.with_descendants(session, host.sessions if descendants == "true" else ())
         )
-    except OSError:
+    except (OSError, Refusal) as error:
+        if isinstance(error, Refusal) and error.code == "session/not-found":
+            raise HttpError(404, "session not found") from None
         raise HttpError(500, "session log export failed to prepare the stored artifact") from None
     disposition = f'attachment; filename="dsh-session-{export.safe_name(session_id)}.zip"'
     return Response(200, _body(entries), "application/zip", {"content-disposition": disposition})
