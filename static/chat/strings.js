@@ -198,6 +198,14 @@ addErrorStrings({
     "An attachment may be at most 10 MB, and those of one message 20 MB together.",
     "单个附件不能超过 10 MB，一条消息的附件合计不能超过 20 MB。",
   ],
+  "session/attachment-invalid:ATTACHMENT_UNAVAILABLE": [
+    "An attachment is no longer on the server. Remove it and attach the file again.",
+    "有附件已不在服务器上，请移除后重新添加。",
+  ],
+  "session/agent-busy": ["{message}.", "Agent 尚未就绪，请稍后重试。"],
+  "session/agent-busy:switching": ["{message}.", "正在切换，请稍后重试。"],
+  "session/agent-busy:closed": ["{message}.", "会话已关闭，请先恢复。"],
+  "session/agent-busy:wrong_side": ["{message}.", "会话正在终端端，请先切到聊天。"],
   "session/queue-item-not-found": ["That message has already left the queue.", "这条消息已不在队列中。"],
   "session/steer-unavailable": ["There is no running turn to steer.", "当前没有可插话的回合。"],
 });

@@ -82,7 +82,7 @@ export const t = strings({
 });
 
 addErrorStrings({
-  "workspace-file/not-found": ["{path} does not exist.", "{path} 不存在。"],
+  "git/failed": ["Git failed: {message}", "Git 执行失败：{message}"],
   "workspace-file/not-regular-file": ["{path} is not a regular file.", "{path} 不是普通文件。"],
   "workspace-file/not-text": ["{path} is not text.", "{path} 不是文本文件。"],
   "workspace-file/too-large": ["{message}.", "{path} 过大。"],

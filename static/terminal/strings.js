@@ -52,7 +52,6 @@ export const t = strings({
 addErrorStrings({
   "terminal/unavailable": ["This terminal is closed.", "此终端已关闭。"],
   "terminal/limit-reached": ["At most {limit} terminals can be open.", "最多只能打开 {limit} 个终端。"],
-  "terminal/start-failed": ["{message}", "终端启动失败：{message}"],
   "terminal/control-unavailable:read-only": [
     "The terminal takes no input from this device right now.",
     "终端目前不接受此设备的输入。",
