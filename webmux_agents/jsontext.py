@@ -22,6 +22,8 @@ def encode(value: object) -> bytes:
 
 def escape(utf8: bytes) -> bytes:
     """What goes between the quotes of a JSON string. For bulk text, several times quicker than `encode`."""
+    if utf8.isalnum():  # Most echoes of a key.
+        return utf8
     for byte in _ESCAPED:
         if byte in utf8:
             utf8 = utf8.replace(*_escape_for(byte))

@@ -15,6 +15,8 @@ from webmux_wire.limits import HEADER_SECONDS, IDLE_SECONDS, MAX_HEADER_BYTES
 from webmux_wire.messages import HttpError, Request, Response
 
 WRITE_SLICE_BYTES = 64 << 10
+# asyncio's own 256 KiB make each read map and unmap memory, which is a sixth of a key's echo.
+READ_BYTES = 96 << 10
 LINGER_SECONDS = 2
 
 logger = logging.getLogger(__name__)
@@ -55,6 +57,8 @@ class HttpConnection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
+        if hasattr(transport, "max_size"):
+            transport.max_size = READ_BYTES
         self._check_deadline()
         self._owner.opened(self)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Callable
 
 from webmux_agents import jsontext
@@ -14,12 +15,14 @@ from webmux_agents.terminal.signals import Signal
 
 SCROLLBACK_LINES = 5000
 BATCH_BYTES = 64 << 10
-# A PTY holds little more than this. With a batch scanned in such parts, the program writes on meanwhile.
-_PART_BYTES = 15 << 10
+# A PTY holds about twice this. With a batch scanned in such parts, the program writes on meanwhile.
+_PART_BYTES = 7 << 10
 # Reads give 4 KiB at most. After a much shorter one, asking again would only delay a key's echo.
 _SHORT_READ_BYTES = 256
 # Above what a PTY holds, so only a background job that writes on after the exit is cut off.
-_LAST_PARTS = 24
+_LAST_PARTS = 48
+# Waking a sleeping core takes longer than a shell needs to echo, so the loop stays up this long after a key.
+_ECHO_SECONDS = 0.0003
 
 
 class Output:
@@ -49,6 +52,7 @@ class Output:
         self._escaped: list[bytes] = []
         self._texts: list[str] = []
         self._only_flow = True
+        self._echo_due = 0.0
         self._reading = False
         self._ended = False
         self._update_reading()
@@ -56,6 +60,12 @@ class Output:
     def resize(self, cols: int, rows: int) -> None:
         self._size = (cols, rows)
         self._screen.resize(cols, rows)
+
+    def expect_echo(self) -> None:
+        now = time.monotonic()
+        if now > self._echo_due:
+            self._loop.call_soon(self._stay_awake)
+        self._echo_due = now + _ECHO_SECONDS
 
     async def screen(self) -> Screen:
         """The screen after exactly the text that has gone to `on_text`, until the caller's next await."""
@@ -92,8 +102,13 @@ class Output:
             self._loop.remove_reader(self._master)
         self._reading = wanted
 
+    def _stay_awake(self) -> None:
+        if time.monotonic() < self._echo_due:
+            os.sched_yield()  # The program may be waiting for this core.
+            self._loop.call_soon(self._stay_awake)
+
     def _readable(self) -> None:
-        size = 0
+        size = self._echo_due = 0
         while size < BATCH_BYTES and not self._postponed and (data := self._read()):
             self._take(self._scanner.feed(data)[::-1])
             size += len(data)

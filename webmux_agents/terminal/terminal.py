@@ -149,6 +149,7 @@ class Terminal:
         if _NOT_TYPING.fullmatch(data):
             return
         if len(data) <= _LONGEST_KEY:  # A paste's own echo is no reason to skip.
+            self._output.expect_echo()
             for viewer in self._viewers:
                 viewer.hurry()
         self.on_input.emit()

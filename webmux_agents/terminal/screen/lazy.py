@@ -6,12 +6,13 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
+from webmux_agents.slices import SLICE_SECONDS
+
 from .flow import NEWLINE, is_flow, least_rows
 from .screen import Screen
 
 MAX_BACKLOG = 512 * 1024  # characters not looked at yet; past this, the program has to wait
 MAX_HELD = 8 * 1024 * 1024  # characters of flow that wait to be skipped
-SLICE_SECONDS = 0.001
 QUIET_SECONDS = 0.25
 
 _PIECE = 48 * 1024  # examined at once, with string operations
