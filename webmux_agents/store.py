@@ -1,6 +1,7 @@
 """Files in the state directory: private, versioned and replaced atomically."""
 
 import asyncio
+import json
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -56,6 +57,8 @@ class JsonStore:
             return parse(check_version(jsontext.decode(self.path.read_bytes()), "version", self.version))
         except FileNotFoundError:
             return None
+        except json.JSONDecodeError as error:
+            self.problem = f"{self.path.name} cannot be used: it is not valid JSON ({error})"
         except KeyError as error:
             self.problem = f"{self.path.name} cannot be used: the field {error} is missing"
         except (OSError, ValueError, TypeError, AttributeError) as error:

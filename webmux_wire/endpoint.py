@@ -10,7 +10,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
 from webmux_agents.errors import Refusal, bad_request
 from webmux_agents.host import Host
@@ -22,6 +22,12 @@ RouteHandler = Callable[[Host, Request], Awaitable[Response]]
 
 # What a unary handler returns for `value: null`. Returning None leaves `value` out.
 NULL = object()
+
+
+class Encoded(NamedTuple):
+    """What a unary handler returns for a value that is JSON already."""
+
+    json: bytes
 
 
 @dataclass(frozen=True)

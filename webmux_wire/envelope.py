@@ -8,7 +8,7 @@ from webmux_agents import jsontext
 from webmux_agents.errors import Refusal, bad_request, system_refusal
 from webmux_agents.host import Host
 from webmux_agents.jsontext import Json
-from webmux_wire.endpoint import NULL, UNARY, Endpoint, canonical
+from webmux_wire.endpoint import NULL, UNARY, Encoded, Endpoint, canonical
 from webmux_wire.limits import MAX_BODY_BYTES, MAX_BODY_VALUES
 from webmux_wire.messages import HttpError, Request, Response
 
@@ -58,6 +58,9 @@ def failure(rpc_id: str, refusal: Refusal) -> Response:
 
 
 def success(rpc_id: str, value: object) -> Response:
+    if isinstance(value, Encoded):
+        template = b'{"type":"server-response","rpcId":%b,"result":{"ok":true,"value":%b}}'
+        return Response(200, template % (jsontext.encode(rpc_id), value.json), "application/json")
     result = {"ok": True} if value is None else {"ok": True, "value": None if value is NULL else value}
     try:
         try:

@@ -6,6 +6,7 @@ import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
+from functools import lru_cache
 from http import HTTPStatus
 from typing import Protocol, cast
 
@@ -35,6 +36,11 @@ class Owner(Protocol):
     def released(self, connection: "HttpConnection") -> None: ...
 
     async def answer(self, connection: "HttpConnection", request: Request) -> Response | Upgrade: ...
+
+
+@lru_cache(256)  # h11 validates each header anew, which costs more than a small call's own work.
+def _head(status: int, headers: tuple[tuple[str, str], ...]) -> h11.Response:
+    return h11.Response(status_code=status, headers=list(headers), reason=HTTPStatus(status).phrase)
 
 
 class HttpConnection(asyncio.Protocol):
@@ -139,7 +145,7 @@ class HttpConnection(asyncio.Protocol):
             answer.take_over(self.transport, self._h11.trailing_data[0])
             return False
         await self._send(answer, with_body=method != "HEAD")
-        if self._h11.states == {h11.CLIENT: h11.DONE, h11.SERVER: h11.DONE}:
+        if self._h11.their_state is h11.DONE and self._h11.our_state is h11.DONE:
             return True
         self._linger()
         return False
@@ -187,13 +193,14 @@ class HttpConnection(asyncio.Protocol):
 
     async def _send(self, response: Response, *, with_body: bool) -> None:
         body, status = response.body, response.status
-        headers = [("content-type", response.content_type), ("x-content-type-options", "nosniff")]
-        headers += response.headers.items()
+        headers = [("content-type", response.content_type), *response.headers.items()]
+        if response.content_type != "application/json":  # No browser takes that for anything else.
+            headers.append(("x-content-type-options", "nosniff"))
         if isinstance(body, bytes) and status != 304:
             headers.append(("content-length", str(len(body))))
         if self._h11.their_state in (h11.SEND_BODY, h11.ERROR, h11.IDLE):
             headers.append(("connection", "close"))
-        head = h11.Response(status_code=status, headers=headers, reason=HTTPStatus(status).phrase)
+        head = _head(status, tuple(headers))
         if isinstance(body, bytes) and len(body) <= WRITE_SLICE_BYTES:
             self._write(head, h11.Data(body if with_body else b""), h11.EndOfMessage())
         else:

@@ -40,7 +40,9 @@ class Request:
         self.method = head.method.decode()
         path, _, self._query = head.target.decode("latin-1").partition("?")
         self.path = unquote(path)
-        self.headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
+        self.headers = {
+            name.decode().lower(): value.decode("latin-1") for name, value in head.headers.raw_items()
+        }
         # The body, as it arrives. Raises ConnectionError if the client leaves before its end.
         self.chunks = chunks
         # Whether it came over the Unix socket, from the server's own user.

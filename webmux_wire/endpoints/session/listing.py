@@ -1,10 +1,15 @@
 """Sessions at a glance: their rows, titles and projections."""
 
+from operator import attrgetter
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from webmux_agents import jsontext
 from webmux_agents.errors import Refusal
 from webmux_agents.host import Host
 from webmux_agents.jsontext import Json
 from webmux_agents.session import Session
-from webmux_wire.endpoint import NULL, streaming, unary
+from webmux_wire.endpoint import NULL, Encoded, streaming, unary
 from webmux_wire.stream import Stream
 
 # What a list needs. Command menus and option lists would make each row many times larger.
@@ -40,9 +45,29 @@ def row(session: Session) -> Json:
     return result
 
 
+class _CachedRow(NamedTuple):
+    cursor: int
+    updated_at: int
+    json: bytes
+
+
+_rows: WeakKeyDictionary[Session, _CachedRow] = WeakKeyDictionary()
+
+
+def _cached_row(session: Session) -> _CachedRow:
+    """A row changes only with an event."""
+    cached = _rows.get(session)
+    if cached is None or cached.cursor != session.cursor:
+        cached = _rows[session] = _CachedRow(
+            session.cursor, session.updated_at, jsontext.encode(row(session))
+        )
+    return cached
+
+
 @unary("session/list")
-def list_sessions(host: Host, *, cursor: str | None = None) -> Json:
-    return {"items": sorted(map(row, host.sessions), key=lambda item: item["updatedAt"], reverse=True)}
+def list_sessions(host: Host, *, cursor: str | None = None) -> Encoded:
+    rows = sorted(map(_cached_row, host.sessions), key=attrgetter("updated_at"), reverse=True)
+    return Encoded(b'{"items":[%b]}' % b",".join([it.json for it in rows]))
 
 
 @unary("session/projections")
