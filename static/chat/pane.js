@@ -8,6 +8,14 @@ import { useFileTarget } from "./file-target.js";
 import { OpenPath } from "./markdown.js";
 import { Conversation } from "./model/conversation.js";
 import { Timeline } from "./timeline/timeline.js";
+// Named here so that they are fetched with the rest, and not a round trip or three later.
+import "../ui/diff.js";
+import "../vendor/marked.js";
+import "../vendor/purify.js";
+import "./model/entries.js";
+import "./model/live-answer.js";
+import "./timeline/row.js";
+import "./timeline/tools.js";
 
 await Promise.all(["chat/pane.css", "chat/timeline/timeline.css"].map(loadStyle));
 

@@ -3,12 +3,18 @@
 import { html } from "../core/preact.js";
 import { link } from "../core/server.js";
 import { projections } from "../core/sessions.js";
-import { lazy } from "../ui/lazy.js";
+import { lazy, loadStyle } from "../ui/lazy.js";
 
 /** What is on show gets the link to itself for this long. */
 export const PRELOAD_AFTER_MS = 1500;
 
-export const ChatPane = lazy(() => import("../chat/pane.js").then((module) => module.ChatPane));
+/** Its modules would ask for these one after another, and only once all of them have arrived. */
+const CHAT_STYLES = ["ui/code.css", "chat/markdown.css", "chat/pane.css", "chat/timeline/timeline.css"];
+
+export const ChatPane = lazy(async () => {
+  const [module] = await Promise.all([import("../chat/pane.js"), Promise.all(CHAT_STYLES.map(loadStyle))]);
+  return module.ChatPane;
+});
 export const TerminalPane = lazy(() => import("../terminal/pane.js").then((module) => module.TerminalPane));
 const CodePanel = lazy(() => import("../panels/code.js").then((module) => module.CodePanel));
 const JobsPanel = lazy(() => import("../panels/jobs.js").then((module) => module.JobsPanel));
