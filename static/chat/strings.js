@@ -1,5 +1,5 @@
 /** @import { Translations } from "../core/i18n.js" */
-import { addErrorStrings, strings, translate } from "../core/i18n.js";
+import { addErrorStrings, language, strings, translate } from "../core/i18n.js";
 
 export const t = strings({
   conversation: ["Conversation", "对话"],
@@ -49,7 +49,7 @@ export const t = strings({
   in_progress: ["In progress", "进行中"],
   completed: ["Done", "已完成"],
 
-  working: ["Working", "工作中"],
+  working: ["Working", "运行中"],
   needsAnswer: ["Your turn", "等待你的答复"],
   waking: ["Waking the agent", "正在唤醒 Agent"],
   asleep: ["Asleep. A message wakes the agent.", "休眠中，发送消息即可唤醒。"],
@@ -163,6 +163,21 @@ export const describePause = byCode(
   },
   ["after an unfinished turn", "（回合未完成）"],
 );
+
+/** @type {Map<string, string>} */
+const USUAL_OPTIONS = new Map([
+  ["mode", "模式"],
+  ["session mode", "模式"],
+  ["model", "模型"],
+  ["effort", "推理强度"],
+  ["reasoning effort", "推理强度"],
+  ["thinking", "思考"],
+  ["fast mode", "快速模式"],
+]);
+
+/** Agents name their options in English. An unusual name stays as it is. @param {string} name */
+export const describeOption = (name) =>
+  language === "en" ? name : (USUAL_OPTIONS.get(name.toLowerCase()) ?? name);
 
 /** @type {Record<string, Translations>} */
 const NOTICES = {

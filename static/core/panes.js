@@ -50,7 +50,7 @@ export async function insertText(sessionId, text, { enter = false } = {}) {
 export const panelOf = perKey(() => new Store(/** @type {Panel | null} */ (null)));
 
 /** @param {string} sessionId */
-function uncoverPane(sessionId) {
+export function uncoverPane(sessionId) {
   if (!isWide.value) panelOf(sessionId).set(null);
 }
 

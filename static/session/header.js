@@ -2,7 +2,7 @@ import { HOME } from "../app/router.js";
 import { isRecoverable, Status, stateOf, titleOf } from "../app/status.js";
 import { isNarrow, isWide } from "../core/device.js";
 import { describeError } from "../core/i18n.js";
-import { panelOf, requestSwitch } from "../core/panes.js";
+import { panelOf, requestSwitch, uncoverPane } from "../core/panes.js";
 import { html, useState } from "../core/preact.js";
 import { useStream } from "../core/server.js";
 import { projections, shortPath } from "../core/sessions.js";
@@ -27,7 +27,7 @@ function SideControl({ sessionId, hybrid: { side, to, canSwitch, reason, connect
   const shown = side === "switching" ? to : side;
   const why = obstacle({ canSwitch, reason });
   const choose = async (/** @type {"tui" | "acp"} */ target) => {
-    if (target === shown || askedFor) return;
+    if (target === shown || askedFor) return uncoverPane(sessionId);
     if (reason === "connector_missing") return showInstallHint(connector);
     if (!canSwitch) return toast(why); // A finger cannot hover.
     setAskedFor(target);

@@ -1,7 +1,7 @@
 // The frame of the code, jobs and shell panels.
 
 import { panelOf } from "../core/panes.js";
-import { html } from "../core/preact.js";
+import { html, useLayoutEffect, useRef } from "../core/preact.js";
 import { storedOnDevice, useStore } from "../core/store.js";
 import { IconButton } from "../ui/controls.js";
 import { PANELS } from "./panes.js";
@@ -30,9 +30,26 @@ function Divider() {
     onPointerDown=${grabbed} onPointerMove=${dragged} onKeyDown=${keyPressed} />`;
 }
 
+/** A panel that closes with the focus in it gives that back to what opened it. */
+function useFocusReturn() {
+  const panel = useRef(/** @type {HTMLElement | null} */ (null));
+  useLayoutEffect(() => {
+    const [element, opener] = [panel.current, /** @type {HTMLElement | null} */ (document.activeElement)];
+    return () => {
+      if (!element?.contains(document.activeElement)) return;
+      // Until the render is over, the opener may be in a pane that is inert.
+      queueMicrotask(
+        () => document.activeElement === document.body && opener?.focus({ preventScroll: true }),
+      );
+    };
+  }, []);
+  return panel;
+}
+
 /** @param {{sessionId: string, panel: import("../core/panes.js").Panel}} props */
 export function SidePanel({ sessionId, panel: { name, target } }) {
-  return html`<aside class="side-panel" aria-label=${t(name)} style=${{ "--width": `${useStore(percent)}%` }}>
+  return html`<aside class="side-panel" ref=${useFocusReturn()} aria-label=${t(name)}
+    style=${{ "--width": `${useStore(percent)}%` }}>
     <${Divider} />
     <div class="side-panel-header">
       <h2>${t(name)}</h2>

@@ -170,3 +170,5 @@ def test_in_chinese_and_dark_at_320_pixels(new_device, server, client):
     chat.press("No")
     expect(chat.button("发送")).to_be_in_viewport(ratio=1)
     assert chat.log.evaluate("log => log.scrollWidth <= log.clientWidth")
+    chat.press("会话选项")
+    expect(chat.dialog.get_by_role("combobox", name="模型", exact=True)).to_be_visible()

@@ -6,7 +6,18 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.pages import button, card, dialog, field, go, message_box, start_shell, terminal, timeline
+from tests.browser.pages import (
+    button,
+    card,
+    choose,
+    dialog,
+    field,
+    go,
+    message_box,
+    start_shell,
+    terminal,
+    timeline,
+)
 from tests.support.browser import install_ui
 from tests.support.waiting import wait_for
 from tools.vendor import STATIC, ui_digest
@@ -127,6 +138,26 @@ def test_the_sidebar_moves_between_sessions_and_a_panel_opens_beside_them(rig, d
     button(page, "Close panel").click()
     button(page, "Sidebar").click()
     expect(panel.or_(sidebar)).to_have_count(0)
+
+
+def test_closing_a_panel_gives_the_focus_back(rig, device):
+    page = device.open(rig.server, f"/s/{rig.talked('acp').id}")
+    expect(message_box(page)).to_be_visible()
+    opener = button(page, "Session menu" if device.is_phone else "Code")
+    opener.press("Enter")
+    if device.is_phone:
+        page.get_by_role("menuitem", name="Code").press("Enter")
+    button(page, "Close panel").press("Enter")
+    expect(page.get_by_role("complementary", name="Code")).to_have_count(0)
+    expect(opener).to_be_focused()
+
+
+def test_the_current_sides_button_leaves_a_panel_that_covers_it(rig, phone):
+    page = phone.open(rig.server, f"/s/{rig.talked('acp').id}")
+    choose(phone, "Session menu", "Code")
+    expect(page.get_by_role("complementary", name="Code")).to_be_visible()
+    button(page, "Chat").tap()
+    expect(page.get_by_role("complementary", name="Code")).to_have_count(0)
 
 
 def test_two_tabs_share_a_draft(rig, desktop):

@@ -245,3 +245,16 @@ def test_a_job_shows_its_output_and_can_be_stopped(device, server, client, sessi
     device.press(device.page.get_by_role("dialog").get_by_role("button", name="Stop", exact=True))
     expect(panel.root.get_by_text("Stopped")).to_be_visible()
     assert not [command for command in server.processes().values() if "6009" in command]
+
+
+def test_the_job_count_leaves_out_a_command_that_awaits_approval(desktop, server, client, session):
+    client.call("chat/setPermissions", sessionId=session, mode="ask")
+    panel = opened(desktop, server, session, "Jobs")
+    jobs = desktop.page.get_by_role("button", name="Jobs", exact=True)
+    client.prompt(session, "@bash sleep 6010")
+    expect(panel.root.get_by_text("Awaiting approval")).to_be_visible()
+    approve = desktop.page.get_by_role("button", name="Yes", exact=True)
+    expect(approve).to_be_enabled()
+    expect(jobs).to_have_attribute("title", "Jobs")
+    approve.click()
+    expect(jobs).to_have_attribute("title", "1 running")

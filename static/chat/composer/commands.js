@@ -45,14 +45,18 @@ export function useCommandMenu(draft, complete) {
 
   if (!commands.length) return { menu: null, attributes: {}, takesKey };
   return {
-    menu: html`<${CommandList} id=${id} commands=${commands} index=${index} onChoose=${choose} />`,
+    menu: html`<${CommandList} id=${id} commands=${commands} index=${index} onChoose=${choose}
+      onPoint=${(/** @type {number} */ place) => setChoice({ ...choice, index: place })} />`,
     attributes: { "aria-controls": id, "aria-activedescendant": `${id}-${index}` },
     takesKey,
   };
 }
 
-/** @param {{ id: string, commands: Command[], index: number, onChoose: (command: Command) => void }} props */
-function CommandList({ id, commands, index, onChoose }) {
+/**
+ * @param {{ id: string, commands: Command[], index: number, onChoose: (command: Command) => void,
+ *   onPoint: (index: number) => void }} props
+ */
+function CommandList({ id, commands, index, onChoose, onPoint }) {
   const list = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => list.current?.children[index]?.scrollIntoView({ block: "nearest" }), [index]);
   const keepFocus = (/** @type {Event} */ event) => event.preventDefault();
@@ -60,7 +64,7 @@ function CommandList({ id, commands, index, onChoose }) {
     onMouseDown=${keepFocus}>
     ${commands.map(
       (command, place) => html`<div role="option" id="${id}-${place}" aria-selected=${place === index}
-        onClick=${() => onChoose(command)}>
+        onMouseMove=${() => place !== index && onPoint(place)} onClick=${() => onChoose(command)}>
         <span class="truncate"><code>/${command.name}</code> <span class="muted">${command.hint}</span></span>
         <span class="truncate hint">${command.description}</span>
       </div>`,

@@ -19,7 +19,7 @@ import { Dialog } from "../../ui/dialog.js";
 import { showMenu } from "../../ui/menu.js";
 import { useAction } from "../actions.js";
 import { useValue } from "../context.js";
-import { t } from "../strings.js";
+import { describeOption, t } from "../strings.js";
 
 /** @type {Record<string, string>} By ACP's category. */
 const ICONS = { mode: "gauge", model: "cpu", thought_level: "brain" };
@@ -64,7 +64,7 @@ function useOptions() {
       .filter(({ type }) => type === "select" || type === "boolean")
       .map(({ id, name, description, category, type, currentValue, options }) => ({
         id,
-        name,
+        name: describeOption(String(name)),
         description,
         icon: type === "boolean" ? switchIcon(currentValue) : (ICONS[category] ?? "sliders-horizontal"),
         value: currentValue,
