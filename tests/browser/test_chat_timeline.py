@@ -137,6 +137,12 @@ def test_a_login_failure_leads_to_the_terminal(device, server, client):
     expect(chat.log).to_be_hidden()
 
 
+def test_a_crash_is_reported_after_the_agents_last_words(desktop_chat):
+    desktop_chat.send("@crash")
+    rows = desktop_chat.log.locator(".chat-row")
+    expect(rows).to_contain_text(["About to crash.", "Interrupted", "scripted crash"])
+
+
 def test_a_sleeping_chat_says_so_and_a_message_wakes_it(desktop_chat, client):
     chat = desktop_chat
     chat.send("before")

@@ -28,7 +28,7 @@ def test_garbage_a_50_mb_line_and_a_flood_on_stderr_cost_a_notice_at_most(chat):
 )
 def test_an_agent_that_dies_in_mid_turn_says_why_and_harms_no_other(open_chat, prompt, cause):
     chat, other = open_chat(), open_chat()
-    assert chat.say(prompt)[-1] == "end: interrupted"
+    assert chat.say(prompt)[-2:] == ["end: interrupted", "notice: agent-exited"]
     assert notices(chat) == [cause] and chat.values["attention"]["kind"] == "error"
     assert chat.say("again") == other.say("again") == ["agent: echo: again"]
 

@@ -159,7 +159,7 @@ def test_an_agent_that_ignores_a_cancel_is_ended(rig, agent):
     assert connector.alive
     rig.wait(1)
     assert "did not stop its turn within 10 s" in connector.failure
-    assert rig.outline()[1:] == ["notice: agent-exited", "end: aborted"]
+    assert rig.outline()[1:] == ["end: aborted", "notice: agent-exited"]
 
 
 def test_an_agent_that_never_initializes_fails_with_what_it_wrote(rig):

@@ -250,9 +250,10 @@ class Chat:
         return conversation_id, result
 
     def _connector_died(self) -> None:
-        if self._turns and self.connector:
-            self.notice("agent-exited", self.connector.failure, "error")
-        self._unlink(INTERRUPTED)
+        connector = self.connector if self._turns else None
+        self._unlink(INTERRUPTED)  # First, as it logs the agent's last words.
+        if connector:
+            self.notice("agent-exited", connector.failure, "error")
 
     def _unlink(self, turn_end: Json) -> None:
         if self._router is None:
