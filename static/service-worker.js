@@ -7,7 +7,7 @@ const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (
 const MESSAGES = {
   permission: ["Needs approval", "等待授权"],
   question: ["Needs an answer", "需要回答"],
-  error: ["Stopped with an error", "出错停止"],
+  error: ["Turn failed", "出错停止"],
   done: ["Done", "本轮完成"],
   notify: ["Notification", "有通知"],
   bell: ["Bell", "响铃"],

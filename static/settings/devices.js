@@ -10,12 +10,15 @@ import { attempt } from "../ui/toast.js";
 import { Section } from "./parts.js";
 import { t } from "./strings.js";
 
+/** @param {Element | null} element */
+const reveal = (element) => void requestAnimationFrame(() => element?.scrollIntoView({ block: "nearest" }));
+
 const QrCode = lazy(async () => {
   const { encode } = await import("../vendor/qr.js");
   return (/** @type {{text: string}} */ { text }) => {
     const { size, data } = encode(text, { ecc: "M", border: 4 });
     const squares = data.flatMap((row, y) => row.map((isDark, x) => (isDark ? `M${x} ${y}h1v1h-1z` : "")));
-    return html`<svg class="qr-code" role="img" aria-label=${t("code")} viewBox="0 0 ${size} ${size}">
+    return html`<svg class="qr-code" ref=${reveal} role="img" aria-label=${t("code")} viewBox="0 0 ${size} ${size}">
       <path d=${squares.join("")} />
     </svg>`;
   };

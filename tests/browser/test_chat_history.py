@@ -168,3 +168,16 @@ def test_a_send_whose_answer_was_lost_is_repeated_under_its_id(desktop, server, 
     chat.see("only once")
     assert request_ids[0] == request_ids[1] != request_ids[2]
     assert [entry["text"] for entry in Scripted(server).journal("prompt")] == ["only once", "next"]
+
+
+def test_a_message_unacknowledged_for_half_an_hour_returns_to_the_draft(desktop, server, session_id):
+    chat = ChatPage(desktop, server, session_id)
+    desktop.allow_errors()
+    chat.page.route("**/session/prompt", lambda route: route.abort())
+    chat.send("from long ago")
+    chat.see("from long ago")
+    chat.page.add_init_script("const now = Date.now; Date.now = () => now() + 31 * 60_000")
+    chat.page.reload()
+    expect(chat.field).to_have_value("from long ago")
+    expect(chat.text("from long ago")).to_have_count(0)
+    assert Scripted(server).journal("prompt") == []

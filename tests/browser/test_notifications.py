@@ -119,7 +119,7 @@ def test_without_the_extra_settings_say_how_to_get_it_and_a_hidden_page_notifies
     page.evaluate(HIDE)
     session.prompt("@error")
     page.wait_for_function("() => self.hasShown")
-    assert notifications(page) == [["Hidden", "Stopped with an error", f"#/s/{session.id}"]]
+    assert notifications(page) == [["Hidden", "Turn failed", f"#/s/{session.id}"]]
 
 
 def test_the_app_can_be_installed(server, desktop):

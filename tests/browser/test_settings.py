@@ -86,7 +86,9 @@ def test_the_qr_code_carries_a_link_that_signs_a_phone_in(server, desktop, phone
     expect(page.get_by_text("A phone cannot reach this address")).to_be_visible()
     code = page.get_by_role("img", name="QR code")
     expect(code).to_have_count(0)
+    page.set_viewport_size({"width": 1280, "height": 500})
     button(page, "Show QR code").click()
+    expect(code).to_be_in_viewport(ratio=0.95)
     button(page, "Copy sign-in link").click()
     link = wait_for(lambda: page.evaluate("navigator.clipboard.readText()"))
     count_squares = """async (link) =>
