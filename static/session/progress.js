@@ -36,7 +36,8 @@ export function useSwitchProgress(hybrid) {
     setTooEarly(true);
     setBlank(hybrid.to === "tui");
   }, [isSwitching]);
-  useEffect(() => {
+  useLayoutEffect(() => {
+    if (!course) return;
     const timer = setTimeout(setTooEarly, SHORTEST_MS, false);
     return () => clearTimeout(timer);
   }, [course]);

@@ -78,7 +78,7 @@ def test_create_in_a_workspace(server, client):
 @pytest.mark.parametrize("inherit", [True, False])
 def test_a_one_off_terminal_stays_listed_as_exited_until_it_is_closed(server, client, inherit):
     command = ["/bin/sh", "-c", 'echo "[$MINE|$TMPDIR|$TERM_PROGRAM]"']
-    program = Program.start(client, server.project, command, env={"MINE": "1"}, inheritEnv=inherit)
+    program = Program.start(client, server.project, command, env={"MINE": "1"}, inheritEnv=inherit, cols=500)
     values = client.wait_for_values(program.session_id, lambda values: values.get("status") == "exited")
     assert "hybrid" not in values
     program.follow().see(f"[1|{server.temp if inherit else ''}|webmux]")

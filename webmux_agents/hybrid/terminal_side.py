@@ -71,7 +71,9 @@ class TerminalSide:
         self._services.records.set_root(record.id, terminal.process)
         resumed_id = record.agent_session_id if record.stored else None
         observer = profile.observer(launch, terminal.process, terminal.tty_name, resumed_id)
-        self.run = TuiRun(terminal, profile, observer, started_at)
+        # A one-time argument may be a prompt, whose turn can be over before anyone has looked.
+        has_prompt = is_first and any(argument.treatment == "drop" for argument in launch.line.arguments)
+        self.run = TuiRun(terminal, profile, observer, started_at, has_prompt=has_prompt)
         self.identity = Identity(conversation, self.run, opened_blank=not is_first and not record.stored)
         terminal.on_exit.add(conversation.on_change.emit)
         terminal.on_viewers.add(self._viewers_changed)

@@ -24,7 +24,9 @@ LAST_LINES = 8
 
 
 class TuiRun:
-    def __init__(self, terminal: Terminal, profile: Profile, observer: Observer, started_at: int) -> None:
+    def __init__(
+        self, terminal: Terminal, profile: Profile, observer: Observer, started_at: int, *, has_prompt: bool
+    ) -> None:
         self.terminal = terminal
         self.observer = observer
         self.started_at = started_at
@@ -36,7 +38,8 @@ class TuiRun:
         self._looking = asyncio.Lock()
         self._due = asyncio.Event()
         self._heard = asyncio.Event()
-        self._has_had_input = self._has_reacted = self._has_just_reacted = False
+        self._has_had_input = has_prompt
+        self._has_reacted = self._has_just_reacted = False
         self._typed_at = -math.inf  # Reset once the TUI has reacted.
         self._tasks = Tasks()
         self._time = asyncio.get_running_loop().time
