@@ -12,8 +12,8 @@ from tests.support.real_session import RealSession
 from tests.support.server import Server
 from tools.benchmarks.report import Report
 
-# Rounds are started for this long, so the quick agents get several and the slow ones at least one.
-SECONDS_PER_AGENT = 15
+# Rounds are started for this long, so the quick agents get more of them.
+SECONDS_PER_AGENT = 40
 # Long enough for whatever an agent does in the background after its start.
 QUIET_SECONDS = 0.6
 HISTORY = "echo: first"
