@@ -105,6 +105,12 @@ function blocksOf(source) {
   }
 }
 
+/** The parser's patterns are compiled at first use, which would otherwise hold up typing as the first answer arrives. */
+export function warmUpParser() {
+  const samples = ["# a\n\nb **c** *d* `e` [f](g)", "- a\n- b\n\n1. c", "| a |\n|---|\n| b |"];
+  for (const sample of samples) setTimeout(blocksOf, 0, `${sample}\n\n${sample}`);
+}
+
 const Prose = memo((/** @type {{ source: string, live?: boolean }} */ { source, live }) => {
   const blocks = blocksOf(source);
   // The growing block is made anew, since its old elements would jump about as a table or a line reflows.
