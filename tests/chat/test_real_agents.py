@@ -54,7 +54,8 @@ def check_form(chat, agent):
         asked, {"kind": "result", "value": {"answers": [{"id": question["id"], "selected": ["Blue"]}]}}
     )
     chat.wait_until_idle()
-    assert "Blue" in agent.model.turns[-1].tool_output
+    # Not the last request: an agent may make others of its own after a turn.
+    assert any("Blue" in (request.tool_output or "") for request in agent.model.turns)
     if agent.name == "codex":
         chat.call("chat/setOption", configId="collaboration_mode", value="default")
 
@@ -71,7 +72,7 @@ def check_cancel_and_queue(chat, agent):
     follower.until(lambda item: "echo: queued second" in str(item.get("event")))
     chat.wait_until_idle()
     rules.check_follow(follower.seen)
-    assert agent.model.turns[-1].typed[-1] == "queued second"
+    assert agent.model.request_for("queued second").typed[-1] == "queued second"
     assert [line for line in chat.outline()[-4:] if line.startswith("user")] == [
         "user: queued first",
         "user: queued second",
@@ -86,7 +87,7 @@ def check_cancel_and_queue(chat, agent):
 def check_attachments(chat, agent):
     outline = chat.say("look at these", image_part(), chat.upload("notes.txt", b"the secret is rhubarb"))
     assert not [line for line in outline if line.startswith(("end", "notice"))]
-    body = json.dumps(agent.model.turns[-1].body)
+    body = json.dumps([request.body for request in agent.model.turns])
     assert "the secret is rhubarb" in body and ("data:image/" in body or '"media_type": "image/' in body)
 
 
@@ -100,7 +101,7 @@ def check_steering(chat, agent):
     agent.model.release()
     chat.wait_until_idle()
     assert chat.outline()[-1] == "agent: echo: change course"
-    assert "".join(agent.model.turns[-1].typed).count("change course") == 1
+    assert max("".join(request.typed).count("change course") for request in agent.model.turns) == 1
     assert len(chat.data("turn/start")) - turns == (1 if chat.values["capabilities"]["steering"] else 2)
 
 
