@@ -14,6 +14,7 @@ from webmux_agents.hybrid.supervisor import Supervisor
 from webmux_agents.hybrid.warm import WarmPool
 from webmux_agents.jobs.roster import Jobs
 from webmux_agents.launch_configs import LaunchConfigs
+from webmux_agents.memory import MemoryReturn
 from webmux_agents.push import Push
 from webmux_agents.sessions import Sessions
 from webmux_agents.settings import Settings
@@ -85,6 +86,7 @@ class Host:
         await self.launch_configs.load()
         await self.supervisor.start()
         self._running.push_async_callback(self.supervisor.shut_down)
+        self._running.push_async_callback(MemoryReturn(self.sessions).close)
         self.push.load()
         self._running.push_async_callback(self.push.close)
 

@@ -43,6 +43,11 @@ def tasks(host):
     return len(asyncio.all_tasks())
 
 
+@unary("probe/objects")
+def objects(host):
+    return sys.getallocatedblocks()
+
+
 @unary("probe/addSession")
 async def add_session(host, *, events: list[dict[str, object]], session_id: str | None = None):
     session = host.sessions.find(session_id) or await host.sessions.create(session_id, "/")

@@ -31,6 +31,7 @@ class Usage(NamedTuple):
     megabytes: float
     descriptors: int
     tasks: int
+    objects: int
 
 
 class Result(NamedTuple):
@@ -113,8 +114,9 @@ class Viewer:
 
 
 def usage(server: Server, client) -> Usage:
-    tasks = client.call("probe/tasks")
-    return Usage(megabytes(server, "VmRSS"), len(os.listdir(f"/proc/{server.process.pid}/fd")), tasks)
+    tasks, objects = client.call("probe/tasks"), client.call("probe/objects")
+    descriptors = len(os.listdir(f"/proc/{server.process.pid}/fd"))
+    return Usage(megabytes(server, "VmRSS"), descriptors, tasks, objects)
 
 
 def cpu_seconds(server: Server) -> float:
@@ -189,7 +191,15 @@ def run(report: Report) -> None:
     added = [result.during.megabytes - result.before.megabytes for result in (full, tenth)]
     report.ratio("Memory added", added[0], "a tenth of the load", added[1], "MB", at_most=11)
     report.ratio(
-        "Memory afterwards", full.after.megabytes, "before", full.before.megabytes, "MB", at_most=1.25
+        "Resident memory afterwards",
+        full.after.megabytes,
+        "before",
+        full.before.megabytes,
+        "MB",
+        at_most=1.25,
+    )
+    report.ratio(
+        "Python objects afterwards", full.after.objects, "before", full.before.objects, "objects", at_most=1.1
     )
     report.value("Descriptors left over", full.after.descriptors - full.before.descriptors, "", at_most=0)
     report.value("Tasks left over", full.after.tasks - full.before.tasks, "", at_most=0)
