@@ -16,7 +16,9 @@ ACCEPTED = {"accepted": True}
 MAX_REQUEST_ID = 256
 
 # By its form alone: a browser may know a zone that the server's own database lacks.
-_AREAS = "Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific|US|Canada"
+# By form, as the client's time zone database may be newer than this host's, if it has one.
+_AREAS = "Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific"
+_AREAS += "|Brazil|Canada|Chile|Mexico|US"
 _TIME_ZONE = rf"UTC|({_AREAS})(/[A-Za-z][A-Za-z0-9_+-]{{0,30}}){{1,2}}"
 
 
