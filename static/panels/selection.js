@@ -78,7 +78,10 @@ export function Selectable({ place, tab, version, children }) {
 
   const onKeyDown = (/** @type {KeyboardEvent} */ event) => {
     if (event.target !== box.current) return;
-    if (lines && event.key === "Enter") insert();
+    if (lines && event.key === "Enter") {
+      event.preventDefault(); // Inserting focuses the terminal, which would get the rest of this key press.
+      insert();
+    }
     if (event.key === "Escape") setSpan(null);
     const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (!step || !(span || event.shiftKey)) return;

@@ -133,6 +133,7 @@ def test_path_search_previews_and_the_temp_folder(device, server, client, sessio
     panel = opened(device, server, session)
     panel.root.get_by_role("searchbox").fill("rdme")
     expect(panel.row("src")).to_be_hidden()
+    expect(panel.root.get_by_role("button", name="README.md")).to_be_visible()
     panel.root.get_by_role("searchbox").press("Enter")
     expect(panel.root.get_by_role("heading", name="Title")).to_be_visible()
     device.check_accessibility()
