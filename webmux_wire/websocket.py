@@ -126,7 +126,8 @@ class WebSocket(asyncio.Protocol, ABC):
     def resume_writing(self) -> None:
         self.writable = True
         self._missed_heartbeats = 0
-        self.became_writable()
+        # Not from in here: if that write fails, asyncio reports the lost connection twice.
+        asyncio.get_running_loop().call_soon(self.became_writable)
 
     def _fragment_received(self, event: events.TextMessage) -> None:
         if event.data:
