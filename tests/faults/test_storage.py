@@ -22,7 +22,7 @@ class SmallDisk:
     def __init__(self, mount_point):
         mount_point.mkdir()
         script = 'mount -t tmpfs -o size=2m none "$0" && echo && while read way; do '
-        script += 'mount -o "remount,$way" "$0"; echo $?; done'
+        script += 'mount -o "remount,bind,$way" "$0"; echo $?; done'
         self._holder = subprocess.Popen(
             ["unshare", "--map-root-user", "--mount", "sh", "-c", script, mount_point],
             stdin=subprocess.PIPE,
