@@ -77,9 +77,17 @@ export function Tree(props) {
   );
   const absolute = (/** @type {string} */ path) => resolve(place.roots[root], path);
   const open = (/** @type {string} */ path) => place.state.open({ path: absolute(path) });
+  // Enter may come before the matches do, so it waits for them. Typing on takes it back.
+  const [enteredText, setEnteredText] = useState("");
+  useEffect(() => {
+    if (!enteredText) return;
+    const stands = enteredText === typed.trim();
+    if (stands && (found.loading || query !== enteredText)) return;
+    setEnteredText("");
+    if (stands && found.value?.paths.length) open(found.value.paths[0]);
+  });
   const onKeyDown = (/** @type {KeyboardEvent} */ event) => {
-    const best = !found.loading && query === typed.trim() && found.value?.paths[0];
-    if (event.key === "Enter" && !isComposing(event) && best) open(best);
+    if (event.key === "Enter" && !isComposing(event)) setEnteredText(typed.trim());
   };
   const row = (/** @type {string} */ path) =>
     html`<${FileRow} key=${path} path=${path} status=${statuses.get(absolute(path))} onClick=${() => open(path)} />`;
