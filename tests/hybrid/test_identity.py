@@ -127,18 +127,44 @@ def test_an_agent_under_a_script_of_its_own_is_not_the_root(rig):
 
 
 def test_a_conversation_that_another_session_has_is_occupied(rig):
-    rig.allows_second_writer = True  # The user insists, with /resume.
-    holder, session = rig.talked("acp"), rig.start("tui")
+    holder = rig.talked("acp")
     refusal = rig.client.refusal(
         "session/create", agentPreset=rig.config(), agentSessionId=holder.conversation, startSide="tui"
     )
     assert refusal.details == {"reason": "occupied"}
+
+
+def test_an_idle_chat_gives_its_conversation_to_a_terminal_that_resumes_it(rig):
+    rig.allows_second_writer = True  # Until the move is seen.
+    holder, session = rig.talked("acp"), rig.start("tui")
+    connector = rig.agent.wait_for("open", side="acp")["pid"]
     session.send(f"/resume {holder.conversation}")
-    session.wait(canSwitch=False, reason="occupied")
-    assert reason(session) == "occupied"
-    holder.call("session/close")
-    session.wait(canSwitch=True)
+    error = holder.wait(state="interrupted")["error"]
+    assert (error["code"], error["details"]) == ("hybrid/taken-over", {"sessionId": session.id})
+    assert connector not in rig.alive("acp")
+    assert holder.prompt_refusal().details == {"reason": "occupied"}
     assert holder.refusal("hybrid/resume", side="acp").details == {"reason": "occupied"}
+    session.say("two")
+    session.wait(agentSessionId=holder.conversation, canSwitch=True)
+    session.call("session/close")
+    holder.say("three")
+    assert holder.messages() == rig.agent.messages(holder.conversation) == exchanges("one", "two", "three")
+
+
+@pytest.mark.parametrize("side", ["tui", "acp"])
+def test_a_terminal_that_resumes_a_conversation_in_use_returns_to_its_own(rig, side):
+    rig.allows_second_writer = True  # Until the move is seen.
+    holder, session = rig.talked(side), rig.talked("tui")
+    own, release = session.conversation, side == "acp" and holder.hold_turn()
+    session.send(f"/resume {holder.conversation}")
+    wait_for(lambda: session.notice("conversation_kept"))
+    assert holder.conversation not in session.history("agentSessionId")
+    session.say("two")
+    assert rig.agent.messages(own) == exchanges("one", "two")
+    assert holder.history("state") == ["active"]
+    if release:
+        assert holder.values["status"] == "running"
+        release.touch()
 
 
 def test_two_devices_cannot_open_one_conversation_at_the_same_time(rig):
@@ -155,6 +181,13 @@ def test_a_conversation_that_a_plain_terminal_reports_is_occupied_while_that_pro
     session.wait(reason="occupied")
     rig.client.call("session/close", sessionId=plain.session_id)
     session.wait(canSwitch=True)
+
+
+def test_an_idle_chat_gives_its_conversation_to_a_plain_terminal_that_reports_it(rig):
+    session = rig.talked("acp")
+    event = f'{{"v":1,"agent":"omp","event":"session_start","session_id":"{session.conversation}"}}'
+    Program.puppet(rig.client, rig.server.project).emit(f"\x1b]777;notify;warp://cli-agent;{event}\x07")
+    assert session.wait(state="interrupted")["error"]["code"] == "hybrid/taken-over"
 
 
 def test_a_conversation_that_is_open_outside_webmux_is_refused(rig):

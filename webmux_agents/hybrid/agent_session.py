@@ -106,12 +106,34 @@ class AgentSession:
         if self._is_retired:
             return
         record = self.record
-        if record.state == "active" and not self._passage and not self._ending and self._has_lost_its_side():
-            self._end("interrupted", self.chat_side.failure)
+        if record.state == "active" and not self._passage and not self._ending:
+            if self._has_lost_its_side():
+                self._end("interrupted", self.chat_side.failure)
+            elif (identity := self.terminal_side.identity) and identity.is_intruding:
+                self._end("interrupted", not_eligible("occupied"))
+                self._tasks.spawn(self._reopen_terminal())
         self._session.set_state(hybrid=self._projection())
         self._update_record()
         is_holding = record.state == "active" or (self._passage and self._passage.machine.is_visible)
-        self._services.claims.set(record.id, record.agent_session_id if is_holding else None)
+        held = record.agent_session_id if is_holding else None
+        self._services.claims.set(record.id, held, let_go=self._let_go)
+
+    def _let_go(self, taker_id: str) -> bool:
+        """Only an idle chat has nothing to lose by it. A TUI may hold text that is typed but not sent."""
+        if self._ending:
+            return True
+        if self._passage or self.record.side != "acp" or self.chat_side.is_working:
+            return False
+        message = "Another session's terminal has opened this conversation, and it goes on there"
+        self._end("interrupted", Refusal("hybrid/taken-over", message, sessionId=taker_id))
+        return True
+
+    async def _reopen_terminal(self) -> None:
+        await self._require_calm()
+        if self.record.state == "interrupted":
+            await self._cross(Route(None, "tui"), Wish())
+            text = "Another session is using that conversation, so the terminal is back in its own"
+            self.conversation.notice("conversation_kept", text)
 
     def _has_lost_its_side(self) -> bool:
         if self.record.side == "acp":
@@ -278,6 +300,9 @@ class AgentSession:
             raise _busy("closed", "The session is closed. Resume it first")
         if self.record.side != "acp":
             raise _busy("wrong_side", "The session is in the terminal. Switch to chat first")
+        is_parted = self._ending or self.record.state == "interrupted"
+        if is_parted and self.conversation.is_taken(self.record.agent_session_id):
+            raise _busy("occupied", "Another session has this conversation open")
         if self.record.state == "interrupted":
             self._services.records.store.require_usable()
             self._reread_config(without_env=False)

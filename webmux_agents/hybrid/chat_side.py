@@ -40,6 +40,10 @@ class ChatSide:
     def chat(self) -> Chat:
         return self._services.chats.of(self._session)
 
+    @property
+    def is_working(self) -> bool:
+        return self.chat.busy or bool(self._services.running_jobs(self._session))
+
     async def connect(self, launch: Launch, *, waking: bool) -> None:
         async with self._conversation.spare(launch, urgent=True, waking=waking) as spare:
             self._connector = await self._services.warm.take(spare)
@@ -253,8 +257,7 @@ class ChatSide:
     def _may_sleep(self) -> bool:
         if not (self._is_current and self.is_awake and self._connector and _can_reopen(self._connector)):
             return False
-        is_queued = any(self._session.values["inbox"].values())
-        return not (self.chat.busy or is_queued or self._services.running_jobs(self._session))
+        return not (self.is_working or any(self._session.values["inbox"].values()))
 
     def _plan_sleep(self) -> None:
         if self._sleep_timer:

@@ -20,6 +20,8 @@ CHECK_GAP_SECONDS = 2
 class Identity:
     def __init__(self, conversation: Conversation, run: TuiRun, *, opened_blank: bool) -> None:
         self.candidates: list[Json] = []
+        # The TUI has opened a conversation that another session keeps. The record stays with the one before.
+        self.is_intruding = False
         self._conversation = conversation
         self._record = conversation.record
         self._run = run
@@ -34,6 +36,8 @@ class Identity:
         """Why the chat cannot take over, as far as is known without asking the agent."""
         if not self._run.sighting.is_root:
             return "not_root"
+        if self.is_intruding:
+            return "occupied"
         if self.candidates:
             return None
         if self._conversation.is_taken(self._record.agent_session_id):
@@ -124,7 +128,11 @@ class Identity:
     def _follow(self, conversation_id: str | None, *, stored: bool) -> bool:
         """Returns whether the TUI has left a conversation for this one."""
         previous = self._record.agent_session_id
-        if conversation_id == previous:
+        if conversation_id == previous or self.is_intruding:
+            return False
+        if not self._conversation.services.claims.ask_for(conversation_id, self._record.id):
+            self.is_intruding = True
+            self._conversation.on_change.emit()
             return False
         has_left = previous is not None and (self._record.stored or not self._is_blank())
         self._conversation.adopt(conversation_id, stored=stored)
@@ -161,7 +169,7 @@ class Identity:
         self.candidates = found[:MAX_CANDIDATES] if len(found) > 1 else []
         if len(found) == 1:
             self._follow(found[0]["agentSessionId"], stored=True)
-            self._record.stored = True
+            self._record.stored |= not self.is_intruding
 
     def _may_be_ours(self, item: Json) -> bool:
         if item["agentSessionId"] == self._record.agent_session_id:

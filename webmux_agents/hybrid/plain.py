@@ -43,6 +43,7 @@ class PlainSession:
             if (named := profile.reported_conversation(heard)) and (
                 root := proc.status(terminal.process.pid)
             ):
+                self._services.claims.ask_for(named, self._session.id)
                 self._services.claims.set(self._session.id, named, proc.Process.of(root.foreground))
 
     def _release(self) -> None:
