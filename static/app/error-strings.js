@@ -44,6 +44,11 @@ addErrorStrings({
   "hybrid/wrong-side": ["The session has changed in the meantime.", "会话状态已经改变。"],
   "hybrid/switch-failed": ["{message}", "切换失败。{cause}"],
   "hybrid/server-restarted": ["The server was restarted.", "服务器已重启。"],
+  "hybrid/taken-over": [
+    "Another session's terminal has opened this conversation, and it goes on there.",
+    "另一个会话的终端打开了这段对话，对话在那里继续。",
+  ],
+  "session/agent-busy:occupied": ["Another session has this conversation open.", "这段对话正被另一个会话占用。"],
   "hybrid/directory-missing": ["The directory {cwd} no longer exists.", "目录 {cwd} 已不存在。"],
   "hybrid/occupied-external": [
     "Another agent client is using this conversation.",

@@ -48,6 +48,10 @@ export const NOTICES = {
     "The agent moved to another conversation, and this session follows it.",
     "Agent 已切换到另一段对话，此会话随之更新。",
   ],
+  conversation_kept: [
+    "Another session is using that conversation, so the terminal is back in its own.",
+    "那段对话正被另一个会话使用，终端已回到原来的对话。",
+  ],
   dropped: ["Not kept in the terminal: {arguments}", "未保留：{arguments}"],
   unsupported: ["No effect in chat: {arguments}", "聊天端不生效：{arguments}"],
   queue_returned: [
