@@ -52,7 +52,7 @@ async def _in_own_thread(work: Callable[[], int]) -> int:
     return await asyncio.wrap_future(future)
 
 
-def _device(endpoint: str, keys: Json, language: str | None = None) -> Json:
+def _device(endpoint: str, keys: Json, language: str | None = None, origin: str | None = None) -> Json:
     """Raises ValueError."""
     address = urlsplit(endpoint)
     is_local = address.scheme == "http" and address.hostname in ("localhost", "127.0.0.1")
@@ -63,7 +63,11 @@ def _device(endpoint: str, keys: Json, language: str | None = None) -> Json:
     if not all(isinstance(keys.get(name), str) and len(keys[name]) < 200 for name in ("p256dh", "auth")):
         raise ValueError("keys needs p256dh and auth")
     device = {"endpoint": endpoint, "keys": {"p256dh": keys["p256dh"], "auth": keys["auth"]}}
-    return device | ({"language": language[:35]} if language else {})
+    if language:
+        device["language"] = language[:35]
+    if origin and len(origin) <= MAX_ENDPOINT_CHARACTERS:
+        device["origin"] = origin
+    return device
 
 
 def _parse(document: Json) -> tuple[str, dict[str, Json]]:
@@ -97,10 +101,10 @@ class Push:
         known = endpoint in self._devices
         return {"available": True, "publicKey": key, "devices": len(self._devices), "subscribed": known}
 
-    async def subscribe(self, endpoint: str, keys: Json, language: str | None) -> None:
+    async def subscribe(self, endpoint: str, keys: Json, language: str | None, origin: str | None) -> None:
         await self._public_key()
         try:
-            device = _device(endpoint, keys, language)
+            device = _device(endpoint, keys, language, origin)
             (await _delivery()).check_keys(keys)
         except ValueError as error:
             raise bad_request(f"This is no push subscription: {error}") from None

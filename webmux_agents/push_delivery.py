@@ -4,6 +4,7 @@ Importing this module needs the `push` extra.
 """
 
 import base64
+import re
 import time
 import urllib.request
 from urllib.parse import urlsplit
@@ -16,8 +17,11 @@ from py_vapid import Vapid
 from webmux_agents.jsontext import Json
 
 TTL_SECONDS = 24 * 3600
-# Push services want a contact, and Apple's refuses one on localhost.
-CONTACT = "mailto:webmux@example.com"
+# Push services want a contact, and Apple's refuses one whose domain cannot be on the internet.
+FALLBACK_CONTACT = "mailto:webmux@example.com"
+_PRIVATE_DOMAINS = (
+    "arpa corp example home internal intranet invalid lan local localdomain localhost private test"
+)
 
 
 def _decode(text: str) -> bytes:
@@ -44,10 +48,20 @@ def check_keys(keys: Json) -> None:
         raise ValueError("auth must hold 16 bytes")
 
 
+def contact(origin: str) -> str:
+    """The site that the device subscribed at, if it has a public name."""
+    site = re.fullmatch(r"(https://(?:[a-z0-9-]+\.)+([a-z][a-z0-9-]+))(?::\d+)?", origin)
+    return site[1] if site and site[2] not in _PRIVATE_DOMAINS.split() else FALLBACK_CONTACT
+
+
 def post(private_key: str, device: Json, payload: bytes, urgency: str, seconds: float) -> int:
     """Returns the push service's status."""
     address = urlsplit(device["endpoint"])
-    claims = {"aud": f"{address.scheme}://{address.netloc}", "sub": CONTACT, "exp": int(time.time()) + 3600}
+    claims = {
+        "aud": f"{address.scheme}://{address.netloc}",
+        "sub": contact(device.get("origin", "")),
+        "exp": int(time.time()) + 3600,
+    }
     headers = {"TTL": str(TTL_SECONDS), "Urgency": urgency, "Content-Encoding": "aes128gcm"}
     headers |= {
         "Content-Type": "application/octet-stream",

@@ -29,7 +29,7 @@ export async function subscribeToPush(publicKey) {
   if (existingKey && toBase64Url(existingKey) !== publicKey) await existing.unsubscribe();
   const subscription = await manager.subscribe({ userVisibleOnly: true, applicationServerKey: publicKey });
   const { endpoint, keys } = subscription.toJSON();
-  await call("push/subscribe", { endpoint, keys, language });
+  await call("push/subscribe", { endpoint, keys, language, origin: location.origin });
   pushEndpoint.set(subscription.endpoint);
 }
 

@@ -52,6 +52,7 @@ class Device:
 
     def next(self):
         self.headers, body = self.received.get(timeout=PATIENCE)
+        self.claims = json.loads(base64.urlsafe_b64decode(self.headers["authorization"].split(".")[1] + "=="))
         return json.loads(http_ece.decrypt(body, private_key=self.key, auth_secret=self.secret))
 
 
@@ -78,7 +79,10 @@ def attend(client, session, *kinds, since=1):
 
 
 def test_a_push_is_signed_received_and_decrypted_after_a_restart(server, client, subscribe):
-    key, device = client.call("push/status")["publicKey"], subscribe(client, language="zh-CN")
+    key, device = (
+        client.call("push/status")["publicKey"],
+        subscribe(client, language="zh-CN", origin="https://box.example.org:8443"),
+    )
     assert stat.S_IMODE((server.state / "push.json").stat().st_mode) == 0o600
     client = server.restart(9)
     status = client.call("push/status", endpoint=device.endpoint)
@@ -98,10 +102,15 @@ def test_a_push_is_signed_received_and_decrypted_after_a_restart(server, client,
     assert (headers["ttl"], headers["urgency"], headers["content-encoding"]) == ("86400", "high", "aes128gcm")
     assert Vapid.verify(headers["authorization"])
     assert headers["authorization"].endswith(f",k={key}")
-    assert (
-        json.loads(base64.urlsafe_b64decode(headers["authorization"].split(".")[1] + "=="))["aud"]
-        == device.origin
-    )
+    assert (device.claims["aud"], device.claims["sub"]) == (device.origin, "https://box.example.org")
+
+
+def test_the_contact_is_the_pages_site_only_if_that_has_a_public_name(client, subscribe):
+    for origin in ("http://localhost:7681", "https://box", "https://box.local", "https://10.0.0.2", "null"):
+        device = subscribe(client, origin=origin)
+        client.call("push/test", endpoint=device.endpoint)
+        device.next()
+        assert device.claims["sub"] == "mailto:webmux@example.com"
 
 
 def test_a_program_that_asks_a_question_in_a_terminal_is_pushed(client, subscribe):

@@ -12,8 +12,10 @@ async def status(host: Host, *, endpoint: str | None = None) -> Json:
 
 
 @unary("push/subscribe")
-async def subscribe(host: Host, *, endpoint: str, keys: Json, language: str | None = None) -> None:
-    await host.push.subscribe(endpoint, keys, language)
+async def subscribe(
+    host: Host, *, endpoint: str, keys: Json, language: str | None = None, origin: str | None = None
+) -> None:
+    await host.push.subscribe(endpoint, keys, language, origin)
 
 
 @unary("push/unsubscribe")
