@@ -1,7 +1,9 @@
 """The environment that children get."""
 
 import os
+import resource
 from collections.abc import Mapping
+from contextlib import suppress
 
 TOKEN_VARIABLES = ("WEBMUX_TOKEN", "MINIHARNESS_WEB_TOKEN")
 
@@ -11,6 +13,14 @@ _HOST_TERMINAL_PREFIXES = (
     *("TMUX", "ZELLIJ", "KITTY_", "ITERM_", "WEZTERM_", "GHOSTTY_", "WARP_", "VTE_", "WT_"),
     *("TERM_PROGRAM", "TERM_SESSION_ID", "LC_TERMINAL", "KONSOLE_", "ALACRITTY_", "GNOME_TERMINAL_"),
 )
+# Read before the server raises its own: programs that use select() rely on the usual limit.
+_DESCRIPTOR_LIMITS = resource.getrlimit(resource.RLIMIT_NOFILE)
+
+
+def restore_descriptor_limit() -> None:
+    """For a child, between fork and exec."""
+    with suppress(ValueError):  # The hard limit was lowered since.
+        resource.setrlimit(resource.RLIMIT_NOFILE, _DESCRIPTOR_LIMITS)
 
 
 def without_host_terminal(environment: Mapping[str, str]) -> dict[str, str]:

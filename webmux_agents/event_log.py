@@ -8,7 +8,7 @@ from pathlib import Path
 
 from webmux_agents import jsontext
 from webmux_agents.jsontext import Json
-from webmux_agents.store import check_version, replace_file
+from webmux_agents.store import check_version, replace_file, sync_to_disk
 
 FORMAT = 1
 EVENTS_PER_BLOCK = 64
@@ -42,6 +42,7 @@ class EventLog:
         self.problem: str | None = None
         self._unwritten: dict[int, bytes] = {}
         self._has_torn_tail = False
+        self._synced_size = 0
 
     @classmethod
     def create(cls, path: Path, header: Json) -> "EventLog":
@@ -99,6 +100,15 @@ class EventLog:
             self.problem = f"Cannot write the session's history: {error.strerror}"
             raise
         self.problem = None
+
+    def sync(self) -> None:
+        """Blocking. What is written so far then survives a power cut."""
+        size = self.index.size
+        if size > self._synced_size:
+            sync_to_disk(self.path)
+            if not self._synced_size:
+                sync_to_disk(self.path.parent.parent)  # The session's folder may be new too.
+            self._synced_size = size
 
     def _write_unwritten(self, descriptor: int) -> None:
         if self._has_torn_tail:

@@ -1,6 +1,7 @@
 """A session: its event log, the projections folded from it, and whoever listens to them."""
 
 import asyncio
+import logging
 import time
 import uuid
 from collections import deque
@@ -17,6 +18,8 @@ MAX_TITLE_BYTES = 80
 TitleSource = Literal["fallback", "provider", "user"]
 _TITLE_RANK = {None: 0, "fallback": 1, "provider": 2, "user": 3}
 _SURFACE_TYPES = {"user/message", "assistant/message", "tool/result", "system/message"}
+
+logger = logging.getLogger(__name__)
 
 
 def now_ms() -> int:
@@ -75,6 +78,13 @@ class Session:
         self.values.update(changes)
         self._publish(event, changes)
         return event
+
+    async def sync(self) -> None:
+        """Await this before telling a user that a change is stored. Nothing else waits for the disk."""
+        try:
+            await asyncio.to_thread(self.log.sync)
+        except OSError as error:  # The change has taken effect, so a refusal would only get it repeated.
+            logger.warning("%s: cannot sync the history to the disk: %s", self.id, error.strerror)
 
     def set_state(self, *, must_write: bool = False, **values: object) -> None:
         """Replace whole projections. Values that are already current are not logged again."""

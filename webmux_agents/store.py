@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,6 +20,15 @@ def open_private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def sync_to_disk(path: Path) -> None:
+    """Blocking. For a folder, that makes the names in it survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def replace_file(path: Path, content: bytes, *, sync: bool = True) -> None:
     """Blocking. After a crash the file holds the old content or the new, never a part."""
     draft = path.with_name(f".{path.name}.new")
@@ -31,6 +41,9 @@ def replace_file(path: Path, content: bytes, *, sync: bool = True) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    if sync:
+        with suppress(OSError):  # Some file systems cannot, and the file is replaced all the same.
+            sync_to_disk(path.parent)
 
 
 def check_version(document: object, key: str, supported: int) -> Json:

@@ -106,6 +106,7 @@ def _prepare_process(verbose: bool) -> asyncio.Event:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = WANTED_DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, WANTED_DESCRIPTORS)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If it came ignored, every exit code would be lost.
     # A key's echo waits this long for a busy worker thread, each time the loop needs the interpreter.
     sys.setswitchinterval(0.0005)
 

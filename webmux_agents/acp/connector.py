@@ -10,6 +10,7 @@ from typing import Any, Protocol, cast
 from webmux_agents import __version__, jsontext, proc
 from webmux_agents.acp.dialect import AUTH_REQUIRED
 from webmux_agents.acp.lines import LineReader, Skipped
+from webmux_agents.environment import restore_descriptor_limit
 from webmux_agents.errors import Refusal
 from webmux_agents.jsontext import Json
 from webmux_agents.listeners import Listeners
@@ -119,7 +120,7 @@ class Connector:
         env = {**env, proc.MARKER_VARIABLE: marker} if marker else env
         try:
             transport, pipes = await asyncio.get_running_loop().subprocess_exec(
-                _Pipes, *argv, env=env, cwd=cwd, start_new_session=True
+                _Pipes, *argv, env=env, cwd=cwd, start_new_session=True, preexec_fn=restore_descriptor_limit
             )
         except (OSError, ValueError) as error:
             raise _spawn_refusal(error, argv[0], cwd) from error

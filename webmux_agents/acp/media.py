@@ -63,7 +63,7 @@ class Media:
     def _write(self, path: Path, data: bytes) -> None:
         self._directory.mkdir(mode=0o700, exist_ok=True)
         if not path.exists():
-            replace_file(path, data, sync=False)
+            replace_file(path, data)
 
     def _read(self, attachment_id: str) -> Json:
         is_digest = re.fullmatch("[0-9a-f]{32}", attachment_id)

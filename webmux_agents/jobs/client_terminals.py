@@ -12,7 +12,7 @@ from typing import cast
 from webmux_agents import proc
 from webmux_agents.acp.chat import Chat
 from webmux_agents.acp.connector import Connector
-from webmux_agents.environment import TOKEN_VARIABLES, child_environment
+from webmux_agents.environment import TOKEN_VARIABLES, child_environment, restore_descriptor_limit
 from webmux_agents.errors import Refusal, bad_request, limit_reached
 from webmux_agents.jobs import processes
 from webmux_agents.jobs.job import RETAINED_BYTES, Job
@@ -164,6 +164,7 @@ class ClientTerminals:
                 stdin=subprocess.DEVNULL,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
+                preexec_fn=restore_descriptor_limit,
             )
         except (OSError, ValueError) as error:
             raise bad_request(f"Cannot start the command: {error}") from None

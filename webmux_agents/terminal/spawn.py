@@ -3,7 +3,6 @@
 import asyncio
 import fcntl
 import os
-import resource
 import shutil
 import signal
 import struct
@@ -12,15 +11,13 @@ import termios
 import threading
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from webmux_agents import proc
+from webmux_agents.environment import restore_descriptor_limit
 from webmux_agents.errors import Refusal
 
 _SPARE_DESCRIPTORS = 16
-# Read before the server raises its own: programs that use select() rely on the usual limit.
-_DESCRIPTOR_LIMITS = resource.getrlimit(resource.RLIMIT_NOFILE)
 _IUTF8 = 0x4000  # Python names it from 3.13 on.
 _TIOCGPTN = 0x80045430
 
@@ -82,8 +79,7 @@ def spawn(
         for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
             signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        with suppress(ValueError):  # The hard limit was lowered since.
-            resource.setrlimit(resource.RLIMIT_NOFILE, _DESCRIPTOR_LIMITS)
+        restore_descriptor_limit()
         os.execve(executable, list(argv), {**env, proc.ROOT_VARIABLE: f"{marker_prefix}{os.getpid()}"})
 
     # Until the fork has dropped the server's handlers, a signal meant for it would stop the server.

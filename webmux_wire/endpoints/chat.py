@@ -15,10 +15,11 @@ def resume_queue(host: Host, *, session_id: str) -> None:
 
 
 @unary("chat/clearQueue")
-def clear_queue(host: Host, *, session_id: str) -> None:
+async def clear_queue(host: Host, *, session_id: str) -> None:
     chat = host.chats.of(host.sessions.get(session_id))
     chat.queue.clear(must_write=True)
     chat.advance()
+    await chat.session.sync()
 
 
 @unary("chat/setOption")
@@ -26,12 +27,15 @@ async def set_option(host: Host, *, session_id: str, config_id: str, value: str 
     session = host.sessions.get(session_id)
     await host.supervisor.wake(session)
     await host.chats.of(session).choose_option(config_id, value)
+    await session.sync()
     return {"options": session.values["options"]}
 
 
 @unary("chat/setPermissions")
-def set_permissions(host: Host, *, session_id: str, mode: str) -> None:
-    host.chats.of(host.sessions.get(session_id)).requests.set_mode(mode)
+async def set_permissions(host: Host, *, session_id: str, mode: str) -> None:
+    session = host.sessions.get(session_id)
+    host.chats.of(session).requests.set_mode(mode)
+    await session.sync()
 
 
 @unary("chat/answer")

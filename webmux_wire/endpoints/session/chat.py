@@ -15,7 +15,6 @@ from webmux_wire.endpoint import unary
 ACCEPTED = {"accepted": True}
 MAX_REQUEST_ID = 256
 
-# By its form alone: a browser may know a zone that the server's own database lacks.
 # By form, as the client's time zone database may be newer than this host's, if it has one.
 _AREAS = "Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific"
 _AREAS += "|Brazil|Canada|Chile|Mexico|US"
@@ -46,15 +45,17 @@ async def prompt(
         partial(host.supervisor.admit_prompt, session),
     )
     await host.chats.admission(session).submit(request, admit, steer=mode == "steer", hold=hold)
+    await session.sync()
     return ACCEPTED
 
 
 @unary("session/updateQueue")
-def update_queue(host: Host, *, session_id: str, item_id: str, action: Json) -> Json:
+async def update_queue(host: Host, *, session_id: str, item_id: str, action: Json) -> Json:
     session = host.sessions.find(session_id)
     if session is None:
         raise not_queued(item_id)
     host.chats.admission(session).update(item_id, action, partial(host.supervisor.admit_prompt, session))
+    await session.sync()
     return ACCEPTED
 
 
@@ -92,4 +93,5 @@ async def select_model(
         await host.chats.of(session).choose_model(model, reasoning_effort)
     except NotOffered as error:
         raise Refusal("session/model-unavailable", str(error), provider=provider, model=model) from None
+    await session.sync()
     return {"selected": options.selection(session)}

@@ -77,10 +77,12 @@ def projections(host: Host, *, session_id: str) -> object:
 
 
 @unary("session/rename")
-def rename(host: Host, *, session_id: str, title: str) -> Json:
-    event = host.sessions.get(session_id).set_title(title, "user")
+async def rename(host: Host, *, session_id: str, title: str) -> Json:
+    session = host.sessions.get(session_id)
+    event = session.set_title(title, "user")
     if event is None:
         raise Refusal("session/title-invalid", "A title must not be blank", sessionId=session_id)
+    await session.sync()
     return {"title": event["data"]["title"], "seq": event["seq"]}
 
 
