@@ -24,6 +24,10 @@ def escape(utf8: bytes) -> bytes:
     """What goes between the quotes of a JSON string. For bulk text, several times quicker than `encode`."""
     if utf8.isalnum():  # Most echoes of a key.
         return utf8
+    try:
+        utf8.decode()
+    except UnicodeDecodeError:
+        utf8 = utf8.decode(errors="replace").encode()
     for byte in _ESCAPED:
         if byte in utf8:
             utf8 = utf8.replace(*_escape_for(byte))

@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 class Link(Protocol):
     writable: bool
 
-    def send_text(self, payload: bytes) -> None: ...
+    def send_message(self, payload: bytes, binary: bool) -> None: ...
 
     def wait_for_turn(self, stream: "Stream") -> None: ...
 
@@ -43,8 +43,10 @@ class Stream:
         self.on_drained: Callable[[], object] | None = None
         self.task: asyncio.Task[None] | None = None
         self._link = link
-        self._item_prefix = b'{"type":"item","streamId":%b,"value":' % jsontext.encode(stream_id)
-        self._outbox: deque[bytes] = deque()
+        self._encoded_id = jsontext.encode(stream_id)
+        self._item_prefix = b'{"type":"item","streamId":%b,"value":' % self._encoded_id
+        # Each frame, and whether it is binary.
+        self._outbox: deque[tuple[bytes, bool]] = deque()
         self._drained = asyncio.Event()
         self._inbox: deque[tuple[object, int]] = deque()
         self._inbox_bytes = 0
@@ -57,11 +59,11 @@ class Stream:
 
     def send_encoded(self, value: bytes) -> None:
         """Send JSON that is already encoded, as when many followers get the same item."""
-        if self.backlog > MAX_STREAM_BACKLOG_BYTES:
-            self.discard_backlog()
-            self.end(Refusal("gateway/internal", "The consumer is too far behind; reopen the stream"))
-        if not self.finished:
-            self._queue(b"".join((self._item_prefix, value, b"}")))
+        self._send_item(b"".join((self._item_prefix, value, b"}")), binary=False)
+
+    def send_raw(self, sequence: int, data: bytes) -> None:
+        """Send an `output` item as a binary message, in which its data needs no escapes."""
+        self._send_item(b"[%b,%d]\n" % (self._encoded_id, sequence) + data, binary=True)
 
     def discard_backlog(self) -> None:
         if not self.finished:
@@ -129,9 +131,9 @@ class Stream:
     def send_next(self) -> bool:
         """Give the socket one queued frame. Returns whether more wait."""
         if self._outbox:
-            frame = self._outbox.popleft()
+            frame, binary = self._outbox.popleft()
             self.backlog -= len(frame)
-            self._link.send_text(frame)
+            self._link.send_message(frame, binary)
         if self._outbox:
             return True
         self._drained.set()
@@ -141,11 +143,18 @@ class Stream:
             self.on_drained()
         return False
 
-    def _queue(self, frame: bytes) -> None:
+    def _send_item(self, frame: bytes, binary: bool) -> None:
+        if self.backlog > MAX_STREAM_BACKLOG_BYTES:
+            self.discard_backlog()
+            self.end(Refusal("gateway/internal", "The consumer is too far behind; reopen the stream"))
+        if not self.finished:
+            self._queue(frame, binary)
+
+    def _queue(self, frame: bytes, binary: bool = False) -> None:
         if self._link.writable and not self._outbox:
-            self._link.send_text(frame)
+            self._link.send_message(frame, binary)
         else:
-            self._outbox.append(frame)
+            self._outbox.append((frame, binary))
             self.backlog += len(frame)
             self._link.wait_for_turn(self)
 

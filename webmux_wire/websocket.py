@@ -1,4 +1,4 @@
-"""One WebSocket: text messages, closing and the heartbeat."""
+"""One WebSocket: messages, closing and the heartbeat."""
 
 import asyncio
 import socket
@@ -19,7 +19,7 @@ BYTES_BETWEEN_PINGS = 128 << 10
 # Unsent bytes that the kernel may hold. What is still ours can be interleaved or skipped.
 KERNEL_BACKLOG_BYTES = 64 << 10
 
-_TEXT, _CONTINUATION, _FINAL = 0x1, 0x0, 0x80
+_TEXT, _BINARY, _CONTINUATION, _FINAL = 0x1, 0x2, 0x0, 0x80
 
 
 def _frame(first_byte: int, payload: bytes) -> bytes:
@@ -68,10 +68,10 @@ class WebSocket(asyncio.Protocol, ABC):
         if early_data:
             self.data_received(early_data)
 
-    def send_text(self, payload: bytes) -> None:
+    def send_message(self, payload: bytes, binary: bool) -> None:
         if self.closing or self.transport.is_closing():
             return
-        opcode = _TEXT
+        opcode = _BINARY if binary else _TEXT
         for start in range(0, len(payload), BYTES_BETWEEN_PINGS):
             piece = payload[start : start + BYTES_BETWEEN_PINGS]
             frame = _frame(opcode | (_FINAL if start + len(piece) == len(payload) else 0), piece)

@@ -48,7 +48,7 @@ export class Attachment {
     };
     this.stream = follow(
       "terminal/follow",
-      { ...this.address, ansi: true, observe: true },
+      { ...this.address, ansi: true, binary: true, observe: true },
       {
         onItem: (frame) => this.#received(frame),
         onDisconnect: lost,

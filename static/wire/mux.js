@@ -11,6 +11,19 @@ const ANSWER_ON_WAKING_MS = 1000;
 const GRACE_MS = 200;
 const LONGEST_ANSWER_MS = 48_000;
 const PROBE_ID = "probe";
+const NEWLINE = 10;
+
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** A binary message is a terminal's output, after a line that says whose. @param {string | ArrayBuffer} message */
+function parseFrame(message) {
+  if (typeof message === "string") return JSON.parse(message);
+  const bytes = new Uint8Array(message);
+  const end = bytes.indexOf(NEWLINE);
+  const [streamId, sequence] = JSON.parse(decoder.decode(bytes.subarray(0, end)));
+  const data = decoder.decode(bytes.subarray(end + 1));
+  return { type: "item", streamId, value: { type: "output", sequence, data } };
+}
 
 /**
  * @typedef {object} Handlers
@@ -110,6 +123,7 @@ export class Mux {
   #connect() {
     const socket = new WebSocket(this.url());
     this.#socket = socket;
+    socket.binaryType = "arraybuffer";
     socket.onclose = () => this.#lost("refused");
     socket.onopen = () => {
       socket.onclose = () => this.#lost("closed");
@@ -118,7 +132,7 @@ export class Mux {
       this.#watch();
       this.onLink("opened");
     };
-    socket.onmessage = ({ data }) => this.#received(JSON.parse(data));
+    socket.onmessage = ({ data }) => this.#received(parseFrame(data));
     this.#expectAnswer(Math.max(CONNECT_MS, this.#answerMs));
   }
 

@@ -12,10 +12,10 @@ async def through_lazy_screen(size, scrollback, script):
     room = asyncio.Event()
     screen = LazyScreen(*size, scrollback, room.set)
     for step in script:
-        if isinstance(step, str):
-            screen.feed(step)
-        else:
+        if isinstance(step, tuple):
             screen.resize(*step)
+        else:
+            screen.feed(step.encode() if isinstance(step, str) else step)
         await asyncio.sleep(0)
         if screen.full:
             await room.wait()
@@ -60,9 +60,29 @@ def test_skipping_changes_nothing(xterm, monkeypatch, skipped):
 def test_a_flood_is_mostly_skipped_and_leaves_a_full_scrollback(xterm, skipped, line):
     output = "\x1b[1m\x1b[?2004h" + "".join(line.format(number) for number in range(60_000))
     screen = asyncio.run(through_lazy_screen((80, 24), 5000, generated.cut(Random(0), output, 8192)))
-    assert sum(map(len, skipped)) > len(output) / 2
+    assert sum(map(len, skipped)) > len(output.encode()) / 2
     assert xterm.differences((80, 24), [output], screen=screen) == []
     assert len(screen.plain().split("\n")) == 5023
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_bytes_are_decoded_as_a_whole_wherever_the_model_cuts_them(monkeypatch, seed):
+    monkeypatch.setattr(lazy, "_PIECE", 1500)
+    random = Random(seed)
+    pieces = [
+        "宽😀é".encode() * 5,
+        b"\xff",
+        b"\xf0\x9f",
+        b"\x80\x80",
+        b"\x1b[35m",
+        b"\x1b[m",
+        b"\r\n",
+        b"\x1b7",
+    ]
+    output = b"".join(random.choices(pieces, [50, 5, 5, 5, 5, 5, random.choice([0.1, 20]), 0.1], k=5000))
+    direct = Screen(200, 10, 30)
+    direct.feed(output.decode(errors="replace"))
+    assert asyncio.run(through_lazy_screen((200, 10), 30, [output])).plain() == direct.plain()
 
 
 def test_resizes_keep_their_place_in_the_output(xterm):
@@ -76,7 +96,7 @@ def test_a_full_backlog_drains_by_itself_and_lets_other_work_run():
         room = asyncio.Event()
         screen = LazyScreen(80, 24, 100, room.set)
         while not screen.full:
-            screen.feed("\x1b[5;5Hx\x1b[L" * 100)
+            screen.feed(b"\x1b[5;5Hx\x1b[L" * 100)
         turns = 0
         while not room.is_set():
             await asyncio.sleep(0)

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from webmux_agents.terminal.screen import Screen
+from webmux_agents.terminal.screen import Screen, is_flow
 
 
 def node():
@@ -18,10 +18,10 @@ def node():
 
 def play(screen, script):
     for step in script:
-        if isinstance(step, str):
-            screen.feed(step)
-        else:
+        if not isinstance(step, str):
             screen.resize(*step)
+        elif not (len(step) >= 1024 and is_flow(step.encode()) and screen.pour(step)):
+            screen.feed(step)
     return screen
 
 

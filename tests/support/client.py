@@ -78,6 +78,13 @@ class Stream:
         self._mux.send({"type": "cancel", "streamId": self.id})
 
 
+def _binary_frame(message):
+    head, _, data = message.partition(b"\n")
+    stream_id, sequence = json.loads(head)
+    output = {"type": "output", "sequence": sequence, "data": data.decode(errors="replace"), "bytes": data}
+    return {"type": "item", "streamId": stream_id, "value": output}
+
+
 class Mux:
     def __init__(self, socket):
         self.socket = socket
@@ -101,8 +108,8 @@ class Mux:
 
     def _read(self):
         with suppress(ConnectionClosed):
-            for text in self.socket:
-                frame = json.loads(text)
+            for message in self.socket:
+                frame = json.loads(message) if isinstance(message, str) else _binary_frame(message)
                 self._streams[frame["streamId"]].frames.put(frame)
         for stream in list(self._streams.values()):
             stream.frames.put({"type": "disconnected"})

@@ -20,10 +20,24 @@ def test_a_viewer_that_keeps_up_gets_every_byte(puppet):
     assert "".join(follower.output) == "".join(bursts)
 
 
+@pytest.mark.parametrize("ansi", [True, False])
+def test_binary_and_json_viewers_get_the_same_text_also_from_invalid_utf8(puppet, ansi):
+    as_bytes, as_json = puppet.follow(ansi=ansi, binary=True), puppet.follow(ansi=ansi)
+    line = '\ufeff\x1b[32m行 \\ " 😀\x1b[m'.encode() * 40 + b"\xff\xe4\xb8 \xad\r\n"
+    written = line * 60 + b"\x1b[c\x1b[2J" + line + b"end"
+    puppet.emit(written)
+    for follower in (as_bytes, as_json):
+        follower.see("end")
+        assert "".join(follower.output) == written.replace(b"\x1b[c", b"").decode(errors="replace")
+        outputs = [item for item in follower.stream.seen if item["type"] == "output"]
+        assert all(("bytes" in item) == (follower is as_bytes) for item in outputs)
+
+
+@pytest.mark.parametrize("binary", [True, False])
 @pytest.mark.parametrize("acks_again", [True, False])
-def test_a_viewer_that_falls_behind_skips_ahead_and_then_gets_the_scrollback(run, server, acks_again):
+def test_a_viewer_that_falls_behind_skips_ahead_and_then_gets_the_scrollback(run, server, acks_again, binary):
     program = run("read; seq -f '%060g' 400000; echo finished; touch done; read")
-    follower = program.follow(ansi=True, ack=False)
+    follower = program.follow(ansi=True, binary=binary, ack=False)
     follower.type("\r")
     wait_for((server.project / "done").exists)
     follower.ack = acks_again

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webmux_agents.terminal.queries import Query
-from webmux_agents.terminal.scanner import MAX_SEQUENCE_CHARACTERS, Flow, Scanner
+from webmux_agents.terminal.scanner import MAX_SEQUENCE_CHARACTERS, Scanner
 from webmux_agents.terminal.signals import Bell, Notification, Report, Reset, ShellPrompt, Title, WarpEvent
 
 QUERIES = [
@@ -68,8 +68,7 @@ SIGNALS = {
 def scan(data, cuts=()):
     scanner, edges = Scanner(), [0, *sorted(cuts), len(data)]
     items = [item for start, end in pairwise(edges) for item in scanner.feed(data[start:end])]
-    assert all(item.utf8.decode() == item.text for item in items if isinstance(item, Flow))
-    items = [item.text if isinstance(item, Flow) else item for item in items] + scanner.finish()
+    items = [it.decode(errors="replace") if isinstance(it, bytes) else it for it in items] + scanner.finish()
     return "".join(it for it in items if isinstance(it, str)), [it for it in items if not isinstance(it, str)]
 
 
@@ -106,6 +105,7 @@ FRAGMENTS = [
     b"?",
     b";",
     b"\xe4\xb8",
+    b"\xad",
     b"\xff",
 ]
 
@@ -145,10 +145,7 @@ def test_a_report_over_4096_bytes_is_void():
 def test_an_endless_sequence_is_not_held_back(start):
     scanner = Scanner()
     items = scanner.feed(start) + [item for _ in range(100) for item in scanner.feed(b"1" * 4096)]
-    assert (
-        sum(len(item.text if isinstance(item, Flow) else item) for item in items)
-        >= 100 * 4096 - MAX_SEQUENCE_CHARACTERS
-    )
+    assert sum(map(len, items)) >= 100 * 4096 - MAX_SEQUENCE_CHARACTERS
 
 
 def test_the_end_of_an_overlong_string_is_no_bell():

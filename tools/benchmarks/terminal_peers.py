@@ -27,7 +27,7 @@ application = tornado.web.Application([("/", terminado.TermSocket, {"term_manage
 application.listen(int(sys.argv[1]), "127.0.0.1")
 tornado.ioloop.IOLoop.current().start()
 """
-_SEQUENCE = re.compile(rb'"sequence":(\d+)')
+_SEQUENCE = re.compile(rb'(?:^\[1,|"sequence":)(\d+)')
 
 
 class Viewer(ABC):
@@ -87,13 +87,14 @@ class TerminadoViewer(Viewer):
 
 
 class WebmuxViewer(Viewer):
-    """Follows as the browser does: with `ansi`, and acknowledging what it takes."""
+    """Follows as the browser does: with `ansi` and `binary`, and acknowledging what it takes."""
 
     def __init__(self, server: Server, program: Program, port: int | None = None, **options: bool) -> None:
         headers = {"Authorization": f"Bearer {server.token}"}
         self.socket = LightSocket(port or server.port, "/api/remote.mux", headers)
         self._unacknowledged: re.Match[bytes] | None = None
-        args = {**program.address, "attachmentId": f"viewer-{id(self)}", "ansi": True, **options}
+        options = {"ansi": True, "binary": True, **options}
+        args = {**program.address, "attachmentId": f"viewer-{id(self)}", **options}
         opening = {"type": "open", "streamId": 1, "endpoint": "terminal/follow", "payload": {"args": args}}
         self.socket.send(json.dumps(opening).encode())
         self.snapshot = self.receive()
@@ -113,7 +114,12 @@ class WebmuxViewer(Viewer):
             self._unacknowledged = None
 
     def output(self, messages: list[bytes]) -> bytes:
-        return "".join(json.loads(message)["value"].get("data", "") for message in messages).encode()
+        return b"".join(
+            it.partition(b"\n")[2]
+            if it.startswith(b"[")
+            else json.loads(it)["value"].get("data", "").encode()
+            for it in messages
+        )
 
     def _send(self, value: bytes) -> None:
         self.socket.send(b'{"type":"item","streamId":1,"value":%b}' % value)

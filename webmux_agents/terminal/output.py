@@ -9,7 +9,7 @@ from webmux_agents import jsontext
 from webmux_agents.tasks import Tasks
 from webmux_agents.terminal.keyboard import Keyboard
 from webmux_agents.terminal.queries import Query
-from webmux_agents.terminal.scanner import Flow, Item, Scanner
+from webmux_agents.terminal.scanner import Item, Scanner
 from webmux_agents.terminal.screen import LazyScreen, Screen, is_flow
 from webmux_agents.terminal.signals import Signal
 
@@ -32,10 +32,11 @@ class Output:
         size: tuple[int, int],
         keyboard: Keyboard,
         tasks: Tasks,
-        on_text: Callable[[bytes], object],
+        on_text: Callable[[bytes, bytes], object],
         on_signal: Callable[[Signal], object],
     ) -> None:
-        """`on_text` gets text as the inside of a JSON string."""
+        """`on_text` gets text as UTF-8 and, while `escaping` is set, as the inside of a JSON string too."""
+        self.escaping = False
         self._master = master
         self._size = size
         self._keyboard = keyboard
@@ -48,9 +49,9 @@ class Output:
         self._screen_users = 0
         # What follows a query that waits for the screen model, last item first.
         self._postponed: list[Item] = []
-        # Text that is scanned and not yet passed on: for the viewers, and for the screen model.
+        # Text that is scanned and not yet passed on.
+        self._texts: list[bytes] = []
         self._escaped: list[bytes] = []
-        self._texts: list[str] = []
         self._only_flow = True
         self._echo_due = 0.0
         self._reading = False
@@ -145,15 +146,14 @@ class Output:
         """Work off `items` from the end, up to a query that needs more of the screen than `screen` shows."""
         while items:
             item = items.pop()
-            if isinstance(item, str):
-                self._escaped.append(jsontext.escape(item.encode()))
-                # The short last part of a batch must not cost a second look at all of it.
-                self._only_flow = self._only_flow and bool(self._texts) and is_flow(item)
+            if isinstance(item, (bytes, str)):
+                if isinstance(item, str):
+                    item = item.encode()
+                    # The short last part of a batch must not cost a second look at all of it.
+                    self._only_flow = self._only_flow and bool(self._texts) and is_flow(item)
                 self._texts.append(item)
-                screen = None
-            elif isinstance(item, Flow):
-                self._escaped.append(jsontext.escape(item.utf8))
-                self._texts.append(item.text)
+                if self.escaping:
+                    self._escaped.append(jsontext.escape(item))
                 screen = None
             elif not isinstance(item, Query):
                 self._on_signal(item)
@@ -168,10 +168,10 @@ class Output:
 
     def _flush(self) -> None:
         if self._texts:
-            escaped, texts, only_flow = self._escaped, self._texts, self._only_flow
-            self._escaped, self._texts, self._only_flow = [], [], True
-            self._on_text(b"".join(escaped))
-            self._screen.feed("".join(texts), known_flow=only_flow)
+            text, escaped, only_flow = b"".join(self._texts), b"".join(self._escaped), self._only_flow
+            self._texts, self._escaped, self._only_flow = [], [], True
+            self._on_text(text, escaped)
+            self._screen.feed(text, known_flow=only_flow)
 
     async def _answer_postponed(self) -> None:
         while self._postponed:

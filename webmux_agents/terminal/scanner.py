@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from typing import NamedTuple
 
 from webmux_agents.terminal import queries, signals
 from webmux_agents.terminal.queries import Query
@@ -13,17 +12,14 @@ from webmux_agents.terminal.signals import Signal
 MAX_SEQUENCE_CHARACTERS = 32 << 10
 
 _BULK_BYTES = 512
+_BELL = 0x07
+_CONTINUATION_BYTES = range(0x80, 0xC0)
+_LONGEST_COLOUR = 128
+_UNFINISHED_COLOUR = re.compile(rb"\x1b(?:\[[0-;]*+)?")
 
-
-class Flow(NamedTuple):
-    """Bulk text that has nothing in it but colours. Neither it nor its bytes need another look."""
-
-    text: str
-    utf8: bytes
-
-
-# Text for the screen, with the queries cut out of it. A signal's own bytes stay in the text.
-Item = str | Flow | Query | Signal
+# `str` is text for the screen, with the queries cut out of it. A signal's own bytes stay in the text.
+# `bytes` is bulk text that has nothing in it but colours. It is not decoded, and so may be invalid UTF-8.
+Item = str | bytes | Query | Signal
 
 _OSC_BODY = r"[^\x07\x18\x1a\x1b]*+"
 _STRING_BODY = r"[^\x18\x1a\x1b]*+"
@@ -47,10 +43,13 @@ class Scanner:
 
     def feed(self, data: bytes) -> list[Item]:
         data = self._held + data
+        if len(data) >= _BULK_BYTES and self._passing is None and (flow := _whole_flow(data)):
+            self._held = data[len(flow) :]
+            self._passed_on_unfinished = False
+            return [flow]
         text, decoded = codecs.utf_8_decode(data, "replace")
         self._held = data[decoded:]
-        is_bulk = len(data) >= _BULK_BYTES and self._passing is None
-        if not is_bulk and "\x1b" not in text and "\a" not in text:
+        if "\x1b" not in text and "\a" not in text:
             if "\x18" in text or "\x1a" in text:
                 self._passing = None
             return [text] if text else []
@@ -60,9 +59,6 @@ class Scanner:
             self._passing = {"]": _OSC_BODY, "[": None}.get(text[end + 1], _STRING_BODY)
             end = len(text) - text.endswith("\x1b")
         text, self._held = text[:end], text[end:].encode() + self._held
-        if is_bulk and text and "\a" not in text and "\ufffd" not in text and is_flow(text):
-            self._passed_on_unfinished = False
-            return [Flow(text, data[: len(data) - len(self._held)])]
         return self._split(text, start)
 
     def finish(self) -> list[Item]:
@@ -105,6 +101,19 @@ class Scanner:
             self._passed_on_unfinished = False
         if text:
             items.append(text)
+
+
+def _whole_flow(data: bytes) -> bytes:
+    """If the data is flow, all of it but a sequence or character that has not ended. Else nothing."""
+    # Where a query was cut out, a stray continuation byte could complete a character before it.
+    if _BELL in data or data[0] in _CONTINUATION_BYTES:
+        return b""
+    last_escape = data.rfind(b"\x1b", -_LONGEST_COLOUR)
+    if last_escape >= 0 and _UNFINISHED_COLOUR.fullmatch(data, last_escape):
+        data = data[:last_escape]
+    elif data[-1] >= _CONTINUATION_BYTES.start:
+        data = data[: len(data) - 3 + codecs.utf_8_decode(data[-3:], "replace")[1]]
+    return data if is_flow(data) else b""
 
 
 def _start_of_unfinished(text: str) -> int:

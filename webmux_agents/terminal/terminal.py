@@ -108,7 +108,7 @@ class Terminal:
 
     @contextmanager
     def attached(self, viewer: Viewer, *, observe: bool) -> Iterator[None]:
-        self._viewers += (viewer,)
+        self._set_viewers((*self._viewers, viewer))
         if not observe:
             self.give_control(viewer)
         if self.state != "running":
@@ -117,7 +117,7 @@ class Terminal:
         try:
             yield
         finally:
-            self._viewers = tuple(other for other in self._viewers if other is not viewer)
+            self._set_viewers(tuple(other for other in self._viewers if other is not viewer))
             if self._controller is viewer:
                 self.give_control(None)
             self.on_viewers.emit(self.viewer_count)
@@ -209,12 +209,15 @@ class Terminal:
         self._exited.set()
         self.on_exit.emit()
 
-    def _show(self, escaped: bytes) -> None:
+    def _set_viewers(self, viewers: tuple[Viewer, ...]) -> None:
+        self._viewers = viewers
+        self._output.escaping = not all(viewer.binary for viewer in viewers)
+
+    def _show(self, utf8: bytes, escaped: bytes) -> None:
         self.sequence += 1
-        if self._viewers:
-            frame = b'{"type":"output","sequence":%d,"data":"%b"}' % (self.sequence, escaped)
-            for viewer in self._viewers:
-                viewer.send(frame)
+        as_json = escaped and b'{"type":"output","sequence":%d,"data":"%b"}' % (self.sequence, escaped)
+        for viewer in self._viewers:
+            viewer.send(utf8 if viewer.binary else as_json, raw=viewer.binary)
         self.on_output.emit()
 
     def _signalled(self, signal: Signal) -> None:

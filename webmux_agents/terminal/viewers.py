@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from webmux_agents import jsontext
 from webmux_agents.errors import Refusal
@@ -30,6 +30,8 @@ class Channel(Protocol):
 
     def send_encoded(self, value: bytes) -> None: ...
 
+    def send_raw(self, sequence: int, data: bytes) -> None: ...
+
     def discard_backlog(self) -> None: ...
 
     async def drained(self) -> None: ...
@@ -53,8 +55,9 @@ class Source(Protocol):
 class Viewer:
     """Gets every frame, or is dropped for falling behind."""
 
-    def __init__(self, source: Source, channel: Channel, attachment_id: str) -> None:
+    def __init__(self, source: Source, channel: Channel, attachment_id: str, *, binary: bool) -> None:
         self.attachment_id = attachment_id
+        self.binary = binary  # It takes output as it is, not as JSON.
         self._source = source
         self._channel = channel
         self._live = False
@@ -70,10 +73,11 @@ class Viewer:
             self._end_with_state()
         await self._channel.hold()
 
-    def send(self, frame: bytes) -> None:
+    def send(self, frame: bytes, *, raw: bool = False) -> None:
+        """Takes an item as JSON or, with `raw`, the newest output itself."""
         if not self._live:
             return
-        self._channel.send_encoded(frame)
+        self._transmit(frame, self._source.sequence, raw)
         if not self._channel.backlog:
             self._snapshot_bytes = 0
         elif self._channel.backlog > MAX_BUFFERED_BYTES + self._snapshot_bytes:
@@ -92,20 +96,34 @@ class Viewer:
     def hurry(self) -> None:
         """Someone has typed, and wants to see the effect."""
 
+    def _transmit(self, frame: bytes, sequence: int, raw: bool) -> None:
+        if raw:
+            self._channel.send_raw(sequence, frame)
+        else:
+            self._channel.send_encoded(frame)
+
     def _end_with_state(self) -> None:
         self._channel.send_encoded(jsontext.encode({"type": "state", "info": self._source.info()}))
         self._channel.end()
 
 
+class _Held(NamedTuple):
+    """A frame that the window has no room for."""
+
+    frame: bytes
+    sequence: int
+    raw: bool
+    since: float
+
+
 class AnsiViewer(Viewer):
     """Is sent only as much as its acks show it can take, and skips ahead to a snapshot when it cannot."""
 
-    def __init__(self, source: Source, channel: Channel, attachment_id: str) -> None:
-        super().__init__(source, channel, attachment_id)
+    def __init__(self, source: Source, channel: Channel, attachment_id: str, *, binary: bool) -> None:
+        super().__init__(source, channel, attachment_id, binary=binary)
         self._now = asyncio.get_running_loop().time
         self._window = Window()
-        # The frames that the window has no room for, with their sequence and time.
-        self._held: deque[tuple[bytes, int, float]] = deque()
+        self._held: deque[_Held] = deque()
         self._held_bytes = 0
         self._lacks_scrollback = False
         self._recent_bytes = 0
@@ -128,16 +146,16 @@ class AnsiViewer(Viewer):
             else:
                 await self._wait(lambda: bool(self._held) or not self._live or self._ending, None)
 
-    def send(self, frame: bytes) -> None:
+    def send(self, frame: bytes, *, raw: bool = False) -> None:
         if not self._live:
             return
         self._recent_bytes += len(frame)
         if not self._held and self._has_room_for(frame):
-            self._transmit(frame, self._source.sequence)
+            self._transmit(frame, self._source.sequence, raw)
             return
         if not self._held:
             self._changed.set()
-        self._held.append((frame, self._source.sequence, self._now()))
+        self._held.append(_Held(frame, self._source.sequence, raw, self._now()))
         self._held_bytes += len(frame)
         if self._lacks_scrollback:
             self._skip_if(self._held_bytes > self._window.size)  # The same flood is still going on.
@@ -163,17 +181,17 @@ class AnsiViewer(Viewer):
     def _has_room_for(self, frame: bytes) -> bool:
         return self._window.admits(len(frame)) and self._channel.backlog < MAX_BUFFERED_BYTES
 
-    def _transmit(self, frame: bytes, sequence: int) -> None:
-        self._channel.send_encoded(frame)
+    def _transmit(self, frame: bytes, sequence: int, raw: bool) -> None:
+        super()._transmit(frame, sequence, raw)
         self._window.sent(sequence, len(frame), self._now())
 
     def _release(self) -> None:
         if self._held and self._held_bytes > self._window.size:
-            self._skip_if(self._now() - self._held[0][2] > MAX_LAG_SECONDS)
-        while self._held and self._has_room_for(self._held[0][0]):
-            frame, sequence, _ = self._held.popleft()
+            self._skip_if(self._now() - self._held[0].since > MAX_LAG_SECONDS)
+        while self._held and self._has_room_for(self._held[0].frame):
+            frame, sequence, raw, _ = self._held.popleft()
             self._held_bytes -= len(frame)
-            self._transmit(frame, sequence)
+            self._transmit(frame, sequence, raw)
 
     def _skip_if(self, behind: bool) -> None:
         if behind:
@@ -206,7 +224,7 @@ class AnsiViewer(Viewer):
         snapshot = await self._source.snapshot(ansi=True, scrollback=scrollback)
         if serial := self._source.input_serials.get(self.attachment_id):
             snapshot["inputSerial"] = serial
-        self._transmit(jsontext.encode(snapshot), snapshot["sequence"])
+        self._transmit(jsontext.encode(snapshot), snapshot["sequence"], raw=False)
         self._live, self._lacks_scrollback = True, not scrollback
 
     async def _wait_for_acks(self, enough: Callable[[], bool]) -> None:

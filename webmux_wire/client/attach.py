@@ -43,8 +43,8 @@ class Attachment:
 
     async def run(self) -> Ending:
         await self._fit_size()
-        follow = self._connection.open("terminal/follow", **self._address, ansi=True, observe=self._observe)
-        async with follow as stream:
+        options = {"ansi": True, "binary": True, "observe": self._observe}
+        async with self._connection.open("terminal/follow", **self._address, **options) as stream:
             with self._handling_signals(stream), local_terminal.raw_mode(), self._reading_keys(stream):
                 jobs = (self._receive(stream), self._draw(stream), self._send_keys(), self._await_detach())
                 tasks = [asyncio.create_task(job) for job in jobs]

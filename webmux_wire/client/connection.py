@@ -28,6 +28,18 @@ def _refusal(error: Json) -> Refusal:
     return Refusal(error["code"], error["message"])
 
 
+def _item(message: str) -> Json | None:
+    frame: Json = json.loads(message)
+    if frame["type"] == "error":
+        raise _refusal(frame["error"])
+    return frame.get("value")
+
+
+def _output_item(message: bytes) -> Json:
+    head, _, data = message.partition(b"\n")
+    return {"type": "output", "sequence": json.loads(head)[1], "data": data.decode(errors="replace")}
+
+
 class Connection:
     def __init__(self, state_directory: Path) -> None:
         self._state_directory = state_directory
@@ -103,20 +115,18 @@ class RemoteStream:
 
     async def receive(self) -> Json | None:
         """The next item, or None at the stream's end."""
-        fragments = []
+        fragments: list[Any] = []
         while True:
             event = await self._next_event()
             if isinstance(event, events.Ping):
                 self._send_event(event.response())
             elif isinstance(event, events.CloseConnection):
                 raise _connection_lost()
-            elif isinstance(event, events.TextMessage):
+            elif isinstance(event, events.Message):
                 fragments.append(event.data)
                 if event.message_finished:
-                    frame: Json = json.loads("".join(fragments))
-                    if frame["type"] == "error":
-                        raise _refusal(frame["error"])
-                    return frame.get("value")
+                    is_text = isinstance(event, events.TextMessage)
+                    return _item("".join(fragments)) if is_text else _output_item(b"".join(fragments))
 
     def _send_frame(self, frame: Json) -> None:
         self._send_event(events.TextMessage(json.dumps({**frame, "streamId": "cli"})))

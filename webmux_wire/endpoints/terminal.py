@@ -121,11 +121,12 @@ async def follow(
     attachment_id: str,
     ansi: bool = False,
     observe: bool = False,
+    binary: bool = False,
 ) -> None:
     session = host.sessions.get(agent_id)
     _require_identifier("attachmentId", attachment_id)
     terminal = host.terminals.get(session, id_)
-    viewer = (AnsiViewer if ansi else Viewer)(terminal, stream, attachment_id)
+    viewer = (AnsiViewer if ansi else Viewer)(terminal, stream, attachment_id, binary=binary)
     with terminal.attached(viewer, observe=observe):
         stream.consume(lambda item: _take_uplink(terminal, viewer, item))
         await viewer.run()

@@ -10,17 +10,31 @@ from .pen import Pen, restyling
 
 NEWLINE = "\r\n"
 
-# Shifts of the character set, and the eight-bit controls that start a sequence or set a tab stop.
-_STATEFUL_CONTROLS = "\x0e\x0f\x88\x90\x98\x9b\x9d\x9e\x9f"
-_OTHER_SEQUENCE = re.compile(r"\x1b(?!\[[0-;]{0,99}+[mK])")
+_OTHER_SEQUENCE = re.compile(rb"\x1b(?!\[[0-;]{0,99}+[mK])")
+# The eight-bit controls that start a sequence or set a tab stop.
+_EIGHT_BIT_CONTROL = re.compile(rb"\xc2[\x88\x90\x98\x9b\x9d-\x9f]")
+_ESC, _SHIFT_OUT, _SHIFT_IN, _EIGHT_BIT_LEAD = b"\x1b\x0e\x0f\xc2"
+_NOT_FLOW = re.compile(
+    b"%b|%b|[%c%c]" % (_OTHER_SEQUENCE.pattern, _EIGHT_BIT_CONTROL.pattern, _SHIFT_OUT, _SHIFT_IN)
+)
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")
 _RECENT = 1024
 
 
-def is_flow(text: str) -> bool:
-    if "\x1b" in text and _OTHER_SEQUENCE.search(text):
-        return False
-    return not any(control in text for control in _STATEFUL_CONTROLS)
+def is_flow(utf8: bytes) -> bool:
+    # Looking for one byte is many times quicker than any pattern.
+    return not (
+        (_ESC in utf8 and _OTHER_SEQUENCE.search(utf8))
+        or _SHIFT_OUT in utf8
+        or _SHIFT_IN in utf8
+        or (_EIGHT_BIT_LEAD in utf8 and _EIGHT_BIT_CONTROL.search(utf8))
+    )
+
+
+def flow_length(utf8: bytes) -> int:
+    """How many of the first bytes are flow."""
+    other = None if is_flow(utf8) else _NOT_FLOW.search(utf8)
+    return other.start() if other else len(utf8)
 
 
 def is_whole_lines(flow: str) -> bool:
@@ -42,6 +56,14 @@ def pen_after(pen: Pen, text: str) -> Pen:
     for parameters in reversed(dict.fromkeys(reversed(_SGR.findall(text)))):
         pen = restyling(parameters).apply(pen)
     return pen
+
+
+def styling_part(lines: bytes) -> str:
+    """As much of the end of the lines as decides the pen after them."""
+    if _ESC not in lines:
+        return ""
+    reset = max(lines.rfind(b"\x1b[0m", -_RECENT), lines.rfind(b"\x1b[m", -_RECENT), 0)
+    return lines[reset:].decode(errors="replace")
 
 
 def without_sequences(text: str) -> str:

@@ -1,33 +1,27 @@
 """Keeps the screen model off the path from a program to its viewers."""
 
 import asyncio
+import re
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
 
 from webmux_agents.slices import SLICE_SECONDS
 
-from .flow import NEWLINE, is_flow, least_rows
+from .flow import NEWLINE, flow_length, least_rows
 from .screen import Screen
 
-MAX_BACKLOG = 512 * 1024  # characters not looked at yet; past this, the program has to wait
-MAX_HELD = 8 * 1024 * 1024  # characters of flow that wait to be skipped
+MAX_BACKLOG = 512 * 1024  # bytes not looked at yet; past this, the program has to wait
+MAX_HELD = 8 * 1024 * 1024  # bytes of flow that wait to be skipped
 QUIET_SECONDS = 0.25
 
 _PIECE = 48 * 1024  # examined at once, with string operations
 _POURED = 128 * 1024  # applied at once: only a screenful at each end is parsed
 _STEP = 500  # parsed at once
+_NOT_FLOW = 8 * _STEP  # parsed before the next look for flow
 
-
-class _Text(NamedTuple):
-    text: str
-    known_flow: bool
-
-
-class _Size(NamedTuple):
-    cols: int
-    rows: int
+_NEWLINE = NEWLINE.encode()
+_REST_OF_CHARACTER = re.compile(rb"[\x80-\xbf]+")
 
 
 class LazyScreen:
@@ -41,28 +35,34 @@ class LazyScreen:
         self.full = False  # the caller stops feeding until `on_room`
         self._screen = Screen(cols, rows, scrollback)
         self._on_room = on_room
-        # Output passes through these three in turn.
-        self._backlog: deque[_Text | _Size] = deque()
-        self._held: deque[tuple[str, int]] = deque()  # flow, with the rows that it fills at least
-        self._steps: deque[str] = deque()  # what follows the held flow and must be parsed
-        self._backlog_size = self._held_size = self._held_rows = 0
+        # Output passes through these in turn.
+        self._backlog = bytearray()
+        self._held: deque[tuple[bytes, int]] = deque()  # flow, with the rows that it fills at least
+        self._steps: deque[str] = deque()  # what must be parsed
+        self._held_size = self._held_rows = 0
+        self._other_is_next = False  # the backlog starts with something other than flow
+        # Positions count from the first byte ever fed.
+        self._backlog_start = 0
+        self._only_flow_from = 0
+        self._resizes: deque[tuple[int, tuple[int, int]]] = deque()
         self._fed = False
         self._slice: asyncio.Handle | None = None
         self._timer: asyncio.TimerHandle | None = None
 
-    def feed(self, text: str, *, known_flow: bool = False) -> None:
-        """`known_flow` says that the text has passed `is_flow`, which is then not tried again."""
-        self._backlog.append(_Text(text, known_flow))
-        self._backlog_size += len(text)
+    def feed(self, utf8: bytes, *, known_flow: bool = False) -> None:
+        """Takes whole characters. `known_flow` says that they have passed `is_flow`, which is then spared."""
+        self._backlog += utf8
         self._fed = True
-        if self._backlog_size >= _PIECE:
-            self.full = self.full or self._backlog_size > MAX_BACKLOG
+        if not known_flow:
+            self._only_flow_from = self._backlog_start + len(self._backlog)
+        if len(self._backlog) >= _PIECE:
+            self.full = self.full or len(self._backlog) > MAX_BACKLOG
             self._schedule_slice()
         if self._timer is None:
             self._start_timer()
 
     def resize(self, cols: int, rows: int) -> None:
-        self._backlog.append(_Size(cols, rows))
+        self._resizes.append((self._backlog_start + len(self._backlog), (cols, rows)))
         if self._timer is None:
             self._start_timer()
 
@@ -105,68 +105,82 @@ class LazyScreen:
         deadline = time.perf_counter() + SLICE_SECONDS
         while (more := self._take_step(finish)) and time.perf_counter() < deadline:
             pass
-        if self.full and self._backlog_size <= MAX_BACKLOG // 2:
+        if self.full and len(self._backlog) <= MAX_BACKLOG // 2:
             self.full = False
             asyncio.get_running_loop().call_soon(self._on_room)
         return more
 
     def _take_step(self, finish: bool) -> bool:
-        resize_is_next = bool(self._backlog) and isinstance(self._backlog[0], _Size)
-        must_apply = self._steps or resize_is_next or self._held_size > MAX_HELD
-        if self._held and (must_apply or (finish and not self._backlog)):
-            pieces = [self._take_held()]
-            while self._held and sum(map(len, pieces)) < _POURED:
-                pieces.append(self._take_held())
-            self._screen.feed("".join(pieces))
-        elif self._steps:
+        resize_is_next = bool(self._resizes) and self._resizes[0][0] == self._backlog_start
+        must_apply = self._other_is_next or resize_is_next or self._held_size > MAX_HELD
+        if self._steps:
             self._screen.feed(self._steps.popleft())
-        elif self._backlog and (finish or self._backlog_size >= _PIECE):
-            self._examine()
+        elif self._held and (must_apply or (finish and not self._backlog)):
+            self._apply_held()
+        elif resize_is_next:
+            self._screen.resize(*self._resizes.popleft()[1])
+        elif self._other_is_next:
+            self._take_other()
+        elif self._backlog and (finish or len(self._backlog) >= _PIECE):
+            self._other_is_next = not self._hold_flow()
         else:
             return False
         return True
 
-    def _examine(self) -> None:
-        if isinstance(size := self._backlog[0], _Size):
-            self._backlog.popleft()
-            self._screen.resize(*size)
-            return
-        piece, known_flow = self._take_piece()
-        needed = self._screen.rows_to_forget()
-        if needed is None or not piece.endswith(NEWLINE) or not (known_flow or is_flow(piece)):
-            self._steps += _in_steps(piece)
-            return
-        rows = least_rows(piece, self._screen.cols)
+    def _hold_flow(self) -> bool:
+        """Takes the whole lines of flow that the backlog starts with, if there are any."""
+        if (needed := self._screen.rows_to_forget()) is None:
+            return False
+        size = self._available(2 * _PIECE)
+        unchecked = bytes(self._backlog[: max(min(self._only_flow_from - self._backlog_start, size), 0)])
+        if (length := flow_length(unchecked)) < len(unchecked):
+            size = length
+        if (last_break := self._backlog.rfind(_NEWLINE, 0, size)) < 0:
+            return False
+        piece = self._take(last_break + len(_NEWLINE))
+        rows = piece.count(b"\n")
+        if len(piece) > 2 * self._screen.cols * rows:
+            rows = least_rows(piece.decode(errors="replace"), self._screen.cols)
         self._held.append((piece, rows))
         self._held_size += len(piece)
         self._held_rows += rows
         while self._held_rows - self._held[0][1] >= needed:
             self._screen.skip(self._take_held())
+        return True
 
-    def _take_piece(self) -> _Text:
-        """The next part of the backlog, ending with a line if it has one."""
-        texts: list[str] = []
-        size, known_flow = 0, True
-        while size < _PIECE and self._backlog and isinstance(first := self._backlog[0], _Text):
-            self._backlog.popleft()
-            texts.append(first.text)
-            size += len(first.text)
-            known_flow = known_flow and first.known_flow
-        text = "".join(texts)
-        last_break = text.rfind(NEWLINE, 0, 3 * _PIECE)
-        end = last_break + len(NEWLINE) if last_break >= 0 else min(size, _PIECE)
-        if end < size:
-            rest = text[end:]
-            self._backlog.appendleft(_Text(rest, last_break >= 0 and (known_flow or is_flow(rest))))
-        self._backlog_size -= end
-        return _Text(text[:end], known_flow)
+    def _apply_held(self) -> None:
+        pieces = [self._take_held()]
+        while self._held and sum(map(len, pieces)) < _POURED:
+            pieces.append(self._take_held())
+        text = b"".join(pieces).decode(errors="replace")
+        if len(text) <= _STEP or not self._screen.pour(text):
+            self._parse(text)
 
-    def _take_held(self) -> str:
+    def _take_other(self) -> None:
+        size = self._available(_NOT_FLOW)
+        # Flow can only begin outside a sequence, which a line's start nearly always is.
+        if (last_break := self._backlog.rfind(_NEWLINE, size // 2, size)) >= 0:
+            size = last_break + len(_NEWLINE)
+        elif rest := _REST_OF_CHARACTER.match(self._backlog, size, self._available(size + 3)):
+            size = rest.end()
+        self._parse(self._take(size).decode(errors="replace"))
+        self._other_is_next = False
+
+    def _parse(self, text: str) -> None:
+        self._steps += (text[start : start + _STEP] for start in range(0, len(text), _STEP))
+
+    def _available(self, most: int) -> int:
+        """How much of the backlog comes before the next resize."""
+        return min(most, self._resizes[0][0] - self._backlog_start if self._resizes else len(self._backlog))
+
+    def _take(self, size: int) -> bytes:
+        piece = bytes(memoryview(self._backlog)[:size])
+        del self._backlog[:size]
+        self._backlog_start += size
+        return piece
+
+    def _take_held(self) -> bytes:
         piece, rows = self._held.popleft()
         self._held_size -= len(piece)
         self._held_rows -= rows
         return piece
-
-
-def _in_steps(text: str) -> list[str]:
-    return [text[start : start + _STEP] for start in range(0, len(text), _STEP)]

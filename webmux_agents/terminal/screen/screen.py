@@ -22,8 +22,7 @@ class Screen:
 
     def feed(self, text: str) -> None:
         """Takes output, which may be cut anywhere."""
-        if len(text) < 1024 or not self._pour(text):
-            self._run(text)
+        commands.run(self._device, self._parser.split(text))
 
     def resize(self, cols: int, rows: int) -> None:
         device = self._device
@@ -90,21 +89,21 @@ class Screen:
             return None
         return grid.history.limit + 2 * len(grid.rows) + 1
 
-    def skip(self, lines: str) -> None:
+    def skip(self, lines: bytes) -> None:
         """Takes whole lines of flow, which `rows_to_forget` more rows will follow."""
         device = self._device
-        device.pen = flow.pen_after(device.pen, lines)
-        self._run(NEWLINE)
+        device.pen = flow.pen_after(device.pen, flow.styling_part(lines))
+        self.feed(NEWLINE)
 
     def compress_some(self) -> bool:
         """Shrinks a part of the scrollback, and tells whether there may be more to do."""
         return self._device.normal.history.compress_some()
 
-    def _run(self, text: str) -> None:
-        commands.run(self._device, self._parser.split(text))
+    def pour(self, text: str) -> bool:
+        """Takes flow, and moves lines that would only scroll through the screen straight to the scrollback.
 
-    def _pour(self, text: str) -> bool:
-        """Moves lines that would only scroll through the screen straight to the scrollback."""
+        If it cannot, it takes nothing and says so.
+        """
         device = self._device
         grid = device.grid
         height = len(grid.rows)
@@ -116,14 +115,10 @@ class Screen:
                 return False
         head, rest = text[:start], text[end:]
         lines = text[start:end].replace("\r\r\n", NEWLINE).replace("\a", "").rstrip("\r")
-        if not (
-            self._prints_plainly()
-            and flow.is_flow(text[: text.rfind(NEWLINE)])
-            and flow.is_whole_lines(lines)
-        ):
+        if not (self._prints_plainly() and flow.is_whole_lines(lines)):
             return False
 
-        self._run(head)
+        self.feed(head)
         before, after = device.pen, flow.pen_after(device.pen, lines)
         grid.note_scrolled_out(height + lines.count("\n"))
         for row in grid.rows:
@@ -133,7 +128,7 @@ class Screen:
         # The rest has a line break for each row, which pushes out rows that are in the scrollback already.
         device.pen = after
         grid.rows_in_history = height
-        self._run(rest)
+        self.feed(rest)
         return True
 
     def _prints_plainly(self) -> bool:
