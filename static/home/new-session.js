@@ -6,13 +6,8 @@ import { settings, shortPath } from "../core/sessions.js";
 import { storedOnDevice, useStore } from "../core/store.js";
 import { ConnectorNotice } from "../session/connector.js";
 import { ConversationList, negotiate } from "../session/switching.js";
-import {
-  configIcon,
-  joinCommand,
-  splitCommand,
-  unwrap,
-  useLaunchConfigs,
-} from "../settings/launch-command.js";
+import { ConfigIcon } from "../settings/config-icon.js";
+import { joinCommand, splitCommand, unwrap, useLaunchConfigs } from "../settings/launch-command.js";
 import { Button, ErrorNotice, Field, Icon, IconButton, Notice, Segmented, Spinner } from "../ui/controls.js";
 import { confirm, Dialog, showDialog } from "../ui/dialog.js";
 import { openSession } from "./actions.js";
@@ -56,10 +51,10 @@ function ConfigChoice({ configs, chosenId, onChoose }) {
     () => [...(tiles.current?.querySelectorAll("input") ?? [])].find(({ checked }) => checked)?.focus(),
     [],
   );
-  /** @type {(id: string, icon: string, name: string, hint: string) => unknown} */
+  /** @type {(id: string, icon: unknown, name: string, hint: string) => unknown} */
   const tile = (id, icon, name, hint) => html`<label class="tile" key=${id}>
     <input type="radio" name="config" checked=${id === chosenId} onChange=${() => onChoose(id)} />
-    <${Icon} name=${icon} size=${18} />
+    ${icon}
     <span class="grow"><strong class="truncate">${name}</strong><small class="truncate">${hint}</small></span>
   </label>`;
   const hintOf = (/** @type {Config} */ { cmd, hybridSupport }) =>
@@ -67,8 +62,8 @@ function ConfigChoice({ configs, chosenId, onChoose }) {
   return html`<div>
     <div class="field-label"><span class="grow">${t("config")}</span><a href=${SETTINGS}>${t("manage")}</a></div>
     <div ref=${tiles} class="tiles" role="radiogroup" aria-label=${t("config")}>
-      ${configs.map((config) => tile(config.id, configIcon(config), config.name, hintOf(config)))}
-      ${tile(ONE_OFF, "play", t("oneOff"), t("oneOffHint"))}
+      ${configs.map((config) => tile(config.id, html`<${ConfigIcon} ...${config} />`, config.name, hintOf(config)))}
+      ${tile(ONE_OFF, html`<${Icon} name="play" size=${18} />`, t("oneOff"), t("oneOffHint"))}
     </div>
   </div>`;
 }

@@ -5,7 +5,7 @@ import { ConnectorNotice } from "../session/connector.js";
 import { Button, common, Field, IconButton, Segmented, Toggle } from "../ui/controls.js";
 import { Dialog, showDialog } from "../ui/dialog.js";
 import { joinCommand, splitCommand, unwrap, wrap } from "./launch-command.js";
-import { t, VERDICTS } from "./strings.js";
+import { ICONS, t, VERDICTS } from "./strings.js";
 
 /**
  * @typedef {import("./launch-command.js").HybridSupport} HybridSupport
@@ -21,6 +21,22 @@ const SHELLS = [
 ];
 
 const usersShell = () => (serverInfo.value.shell.endsWith("zsh") ? "zsh" : "bash");
+
+/** Pressing the chosen one again goes back to the mode's icon. @param {{value: string, onChange: (icon: string) => void}} props */
+function IconChoice({ value, onChange }) {
+  return html`<div role="group" aria-label=${t("icon")}>
+    <span class="field-label">${t("icon")}</span>
+    <div class="icon-choice">
+      ${Object.entries(ICONS).map(
+        ([
+          icon,
+          label,
+        ]) => html`<${IconButton} icon=${icon} label=${translate(label)} aria-pressed=${icon === value}
+          onClick=${() => onChange(icon === value ? "" : icon)} />`,
+      )}
+    </div>
+  </div>`;
+}
 
 /** @param {{variables: Variable[], onChange: (variables: Variable[]) => void}} props */
 function Environment({ variables, onChange }) {
@@ -91,6 +107,7 @@ function ConfigEditor({ config, onClose }) {
   const { shell, argv } = unwrap(config.cmd ?? []);
   const [form, setForm] = useState({
     name: config.name ?? "",
+    icon: config.icon ?? "",
     command: joinCommand(argv),
     shell,
     mode: config.mode ?? "terminal",
@@ -110,6 +127,7 @@ function ConfigEditor({ config, onClose }) {
     await call("launchConfigs/save", {
       id: config.id,
       name: form.name.trim(),
+      icon: form.icon,
       mode,
       autoApprove,
       ...parse(),
@@ -147,6 +165,7 @@ function ConfigEditor({ config, onClose }) {
       html`<${Toggle} label=${t("autoApprove")} hint=${t("autoApproveHint")} checked=${form.autoApprove}
         onChange=${(/** @type {boolean} */ autoApprove) => change({ autoApprove })} />`
     }
+    <${IconChoice} value=${form.icon} onChange=${(/** @type {string} */ icon) => change({ icon })} />
     <${Environment} variables=${form.variables} onChange=${(/** @type {Variable[]} */ variables) => change({ variables })} />
   <//>`;
 }

@@ -21,7 +21,7 @@ const t = strings({
  *   message: string | null, installed: boolean | null, connector: Record<string, any> | null,
  *   supportedAgents: {executable: string}[]}} HybridSupport
  * @typedef {{id: string, name: string, cmd: string[], mode: "terminal" | "hybrid" | "chat", envNames: string[],
- *   autoApprove: boolean, hybridSupport: HybridSupport}} Config
+ *   autoApprove: boolean, icon?: string, hybridSupport: HybridSupport}} Config
  */
 
 const PIECE = /(\s+|\\\n)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+)|(.)/gs;
@@ -80,7 +80,3 @@ export function useLaunchConfigs() {
   }, [listing.value]);
   return listing;
 }
-
-/** @param {Config} config */
-export const configIcon = ({ mode }) =>
-  ({ terminal: "terminal", hybrid: "bot", chat: "message-square" })[mode];

@@ -5,12 +5,13 @@ import { useStore } from "../core/store.js";
 import { Button, common, ErrorNotice, Field } from "../ui/controls.js";
 import { confirm } from "../ui/dialog.js";
 import { editConfig } from "./config-editor.js";
+import { ConfigIcon } from "./config-icon.js";
 import { joinCommand, unwrap, useLaunchConfigs } from "./launch-command.js";
 import { ListEntry, Section, saveAndTell, saveSettings } from "./parts.js";
 import { t } from "./strings.js";
 
 /** @param {{config: import("./launch-command.js").Config, onChanged: () => void}} props */
-function Entry({ config: { id, name, cmd, mode, hybridSupport }, onChanged }) {
+function Entry({ config: { id, name, cmd, mode, icon, hybridSupport }, onChanged }) {
   const isDefault = useStore(settings).defaultPreset === id;
   const edit = async (changes = {}) => {
     await editConfig({ ...(await call("launchConfigs/get", { id })), ...changes });
@@ -48,7 +49,7 @@ function Entry({ config: { id, name, cmd, mode, hybridSupport }, onChanged }) {
     { icon: "trash-2", label: common("delete"), danger: true, onSelect: remove },
   ];
   return html`<${ListEntry} name=${name} detail=${joinCommand(unwrap(cmd).argv)} badges=${badges}
-    onEdit=${edit} items=${items} />`;
+    icon=${html`<${ConfigIcon} icon=${icon} mode=${mode} />`} onEdit=${edit} items=${items} />`;
 }
 
 export function LaunchConfigs() {

@@ -32,12 +32,15 @@ export function Section({ title, intro, action, children }) {
   </section>`;
 }
 
-/** @param {{name: string, detail?: string, badges: Children, onEdit: () => unknown, items: import("../ui/menu.js").MenuItems}} props */
-export function ListEntry({ name, detail, badges, onEdit, items }) {
+/** @param {{icon?: Children, name: string, detail?: string, badges: Children, onEdit: () => unknown, items: import("../ui/menu.js").MenuItems}} props */
+export function ListEntry({ icon, name, detail, badges, onEdit, items }) {
   return html`<li>
     <button type="button" class="settings-entry" onClick=${() => attempt(onEdit)}>
-      <span class="row"><strong class="truncate">${name}</strong>${badges}</span>
-      ${detail && html`<span class="truncate mono">${detail}</span>`}
+      ${icon}
+      <span class="grow">
+        <span class="row"><strong class="truncate">${name}</strong>${badges}</span>
+        ${detail && html`<span class="truncate mono">${detail}</span>`}
+      </span>
     </button>
     <${MenuButton} label=${t("actionsFor", { name })} items=${items} />
   </li>`;

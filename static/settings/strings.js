@@ -35,12 +35,13 @@ export const t = strings({
   ],
 
   name: ["Name", "名称"],
+  icon: ["Icon (optional)", "图标（可选）"],
   command: ["Command", "命令"],
   commandHint: [
     "Quotes work as in a shell. Nothing is expanded.",
     "引号的用法与 Shell 相同，但不做任何展开。",
   ],
-  loadStartupFiles: ["Load shell startup files", "加载 shell 启动文件"],
+  loadStartupFiles: ["Load shell startup files", "加载 Shell 启动文件"],
   loadStartupFilesHint: [
     "Gives the command the PATH and variables of your interactive shell.",
     "让命令获得交互式 Shell 的 PATH 与环境变量。",
@@ -53,7 +54,7 @@ export const t = strings({
   ],
   hybridWaits: ["Needs the command of a supported agent.", "需要填写受支持的 Agent 命令。"],
   chatMode: ["This command speaks ACP", "此命令使用 ACP 协议"],
-  chatModeHint: ["It runs as a chat, with no terminal side.", "仅以聊天方式运行，没有终端端。"],
+  chatModeHint: ["It runs as a chat, with no terminal side.", "仅以聊天方式运行，没有终端界面。"],
   autoApprove: ["Approve tool calls in chat automatically", "聊天端自动批准工具调用"],
   autoApproveHint: [
     "The agent may then edit files and run commands without asking.",
@@ -142,6 +143,20 @@ export const t = strings({
   copyLink: ["Copy sign-in link", "复制登录链接"],
 });
 
+/** The icons that a launch config can be given. @type {Record<string, import("../core/i18n.js").Translations>} */
+export const ICONS = {
+  terminal: ["Prompt", "提示符"],
+  bot: ["Robot", "机器人"],
+  brain: ["Brain", "大脑"],
+  zap: ["Lightning", "闪电"],
+  code: ["Code", "代码"],
+  "git-branch": ["Branch", "分支"],
+  wrench: ["Wrench", "扳手"],
+  activity: ["Pulse", "脉搏"],
+  globe: ["Globe", "地球"],
+  shield: ["Shield", "盾牌"],
+};
+
 /** Why a command cannot be hybrid, by the server's reason. @type {Record<string, import("../core/i18n.js").Translations>} */
 export const VERDICTS = {
   unknown_agent: ["Only for these commands: {agents}.", "仅支持以下命令：{agents}。"],
@@ -151,12 +166,12 @@ export const VERDICTS = {
   ],
   session_store: [
     "{argument} would give the two sides different conversations.",
-    "{argument} 会让两端看到不同的会话库。",
+    "{argument} 会让两端看到不同的对话记录。",
   ],
   directory_arg: [
     "{argument} sets the directory. Choose that when you start a session.",
     "{argument} 指定了工作目录，请在新建会话时选择目录。",
   ],
   non_interactive: ["{argument} does not start the interactive interface.", "{argument} 不会启动交互界面。"],
-  session_arg: ["{argument} opens an existing conversation.", "{argument} 会打开已有会话。"],
+  session_arg: ["{argument} opens an existing conversation.", "{argument} 会打开已有对话。"],
 };

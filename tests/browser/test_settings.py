@@ -28,6 +28,7 @@ def test_a_launch_config_is_made_with_the_servers_verdict_then_edited_and_delete
     field(page, "Command").fill(f'''{BIN}/claude --append-system-prompt "it's mine"''')
     field(page, HYBRID).check()
     field(page, "Load shell startup files").check()
+    device.press(button(editor, "Wrench"))
     device.press(button(page, "Add variable"))
     field(page, "Variable name").fill("PATH")
     field(page, "Value").fill(environment(server)["PATH"])
@@ -39,24 +40,39 @@ def test_a_launch_config_is_made_with_the_servers_verdict_then_edited_and_delete
     config = saved_config(client, "Mine")
     agent = [f"{BIN}/claude", "--append-system-prompt", "it's mine"]
     assert config["cmd"] == ["bash", "-ic", 'exec -- "$@"', "webmux", *agent]
+    assert config["icon"] == "wrench"
     assert (config["mode"], config["env"]) == ("hybrid", {"PATH": environment(server)["PATH"]})
 
     choose(device, "Actions for Mine", "Edit")
     field(page, "Name").fill("Shell")
     device.press(button(page, "Save"))
-    expect(editor.get_by_role("alert")).to_contain_text("Shell")
+    expect(editor.get_by_role("alert")).to_have_text("Another launch config has that name.")
+    device.press(button(editor, "Wrench"))
     field(page, "Name").fill("Renamed")
     device.press(button(page, "Save"))
     choose(device, "Actions for Renamed", "Use as default")
     expect(page.locator("li").filter(has_text="Renamed")).to_contain_text("Default")
     edited = saved_config(client, "Renamed")
-    assert (edited["cmd"], edited["env"]) == (config["cmd"], config["env"])
+    assert (edited["cmd"], edited["env"], edited.get("icon")) == (config["cmd"], config["env"], None)
     device.check_accessibility()
 
     choose(device, "Actions for Renamed", "Delete")
     device.press(button(dialog(page, "Delete “Renamed”?"), "Delete"))
     expect(button(page, "Actions for Renamed")).to_have_count(0)
     assert saved_config(client, "Renamed") is None
+
+
+def test_a_configs_icon_is_one_of_ours_an_emoji_or_else_that_of_its_mode(server, client, desktop):
+    for name, icon in {"Named": "wrench", "Emoji": "🦀", "Unknown": "constructor", "Plain": ""}.items():
+        client.call("launchConfigs/save", name=name, cmd=["cat"], mode="terminal", icon=icon)
+    page = desktop.open(server)
+    button(page, "New session").click()
+
+    def drawing(name):
+        return page.locator(".tile").filter(has_text=name).locator(".icon").inner_html()
+
+    assert drawing("Emoji") == "🦀"
+    assert drawing("Named") != drawing("Plain") == drawing("Unknown")
 
 
 def test_quick_commands_and_the_sleep_time_reach_the_other_device(server, desktop, phone):
