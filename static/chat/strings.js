@@ -1,5 +1,5 @@
 /** @import { Translations } from "../core/i18n.js" */
-import { addErrorStrings, language, strings, translate } from "../core/i18n.js";
+import { addErrorStrings, describeCause, language, strings, translate } from "../core/i18n.js";
 
 export const t = strings({
   conversation: ["Conversation", "对话"],
@@ -181,7 +181,6 @@ export const describeOption = (name) =>
 
 /** @type {Record<string, Translations>} */
 const NOTICES = {
-  "agent-exited": ["{text}", "Agent 进程已退出。\n{text}"],
   "attachment-by-path": [
     "{name} was sent as a path, because the agent would not take its content.",
     "Agent 不接受 {name} 的内容，已改为发送服务器路径。",
@@ -200,7 +199,7 @@ const NOTICES = {
 
 /** The agent's own notices stay in its words. @param {{ code: string, text: string, params?: Record<string, unknown> }} notice */
 export const describeNotice = ({ code, text, params }) =>
-  NOTICES[code] ? translate(NOTICES[code], { ...params, text }) : text;
+  NOTICES[code] ? translate(NOTICES[code], { ...params, text }) : describeCause(text);
 
 addErrorStrings({
   "chat/answered": ["That request was already answered or withdrawn.", "该请求已被答复或撤回。"],
@@ -220,7 +219,7 @@ addErrorStrings({
   "session/agent-busy": ["{message}.", "Agent 尚未就绪，请稍后重试。"],
   "session/agent-busy:switching": ["{message}.", "正在切换，请稍后重试。"],
   "session/agent-busy:closed": ["{message}.", "会话已关闭，请先恢复。"],
-  "session/agent-busy:wrong_side": ["{message}.", "会话正在终端端，请先切到聊天。"],
+  "session/agent-busy:wrong_side": ["{message}.", "会话当前在终端中，请先切到聊天。"],
   "session/queue-item-not-found": ["That message has already left the queue.", "这条消息已不在队列中。"],
   "session/steer-unavailable": ["There is no running turn to steer.", "当前没有可插话的回合。"],
 });

@@ -40,9 +40,29 @@ const errorStrings = {
 /** By error code. The error's details are parameters, and so is the server's own `{message}`. @param {Record<string, Translations>} table */
 export const addErrorStrings = (table) => void Object.assign(errorStrings, table);
 
+/** @type {Translations[]} */
+const causeStrings = [];
+
+/** @param {Translations[]} table */
+export const addCauseStrings = (table) => void causeStrings.push(...table);
+
+/** Translates those sentences of a text from the server that are known. @param {string} text @returns {string} */
+export function describeCause(text) {
+  if (!isChinese) return text;
+  return text.replace(/.+?(\. |$)/gm, (sentence) => {
+    for (const known of causeStrings) {
+      const pattern = known[0].replace(/[.()]/g, "\\$&").replace(/\{(\w+)\}/g, "(?<$1>.{1,500}?)");
+      const match = new RegExp(`^${pattern} ?$`).exec(sentence);
+      if (match)
+        return translate(known, { ...match.groups, cause: describeCause(match.groups?.cause ?? "") });
+    }
+    return sentence;
+  });
+}
+
 /** An error, or its `{code, message, details}`, in the user's language. @param {any} error @returns {string} */
 export function describeError(error) {
-  const message = String(error?.message ?? error);
+  const message = describeCause(String(error?.message ?? error));
   const known = errorStrings[`${error?.code}:${error?.details?.reason}`] ?? errorStrings[error?.code];
   if (!known) return message;
   const cause = error.details?.cause;

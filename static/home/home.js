@@ -1,5 +1,6 @@
 import { SETTINGS } from "../app/router.js";
 import { isVisible } from "../core/device.js";
+import { describeCause } from "../core/i18n.js";
 import { html, useEffect, useState } from "../core/preact.js";
 import { serverInfo, useCall } from "../core/server.js";
 import { projections, rows, shortPath } from "../core/sessions.js";
@@ -127,7 +128,7 @@ export function Home() {
       </div>
     </header>
     <div class="home">
-      ${problems.map((text) => html`<${Notice} kind="error">${t("problem", { text })}<//>`)}
+      ${problems.map((text) => html`<${Notice} kind="error">${t("problem", { text: describeCause(text) })}<//>`)}
       ${query.trim() ? html`<${Results} query=${query.trim()} />` : html`<${Groups} />`}
     </div>`;
 }

@@ -15,7 +15,7 @@ export const t = strings({
   ],
   unsynced: [
     "Turns taken in the terminal are found only after a switch to chat.",
-    "在终端端进行的回合，切到聊天后才能被搜索到。",
+    "在终端中进行的回合，切到聊天后才能被搜索到。",
   ],
   emptyTitle: ["No sessions yet", "还没有会话"],
   idleTitle: ["Nothing is running", "没有正在运行的会话"],
@@ -46,7 +46,7 @@ export const t = strings({
   export: ["Export", "导出"],
   exportUnsynced: [
     "Turns taken in the terminal are exported only after a switch to chat.",
-    "在终端端进行的回合，切到聊天后才会被导出。",
+    "在终端中进行的回合，切到聊天后才会被导出。",
   ],
   close: ["Close session", "关闭会话"],
   closeTitle: ["Close “{name}”?", "关闭“{name}”？"],
@@ -59,7 +59,7 @@ export const t = strings({
   removeTitle: ["Remove “{name}”?", "移除“{name}”？"],
   removeText: [
     "This deletes webmux's record, its temp folder and this device's draft. The agent keeps its own conversation.",
-    "将删除 webmux 的记录、临时文件夹与本机草稿，不会删除 Agent 自己的会话。",
+    "将删除 webmux 的记录、临时文件夹与本机草稿，不会删除 Agent 自己保存的对话。",
   ],
   moveUp: ["Move up", "上移"],
   forgetWorkspace: ["Remove from list", "从列表中移除"],

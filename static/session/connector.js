@@ -9,7 +9,7 @@ const t = strings({
   missing: ["{title} ({executable}) is not installed", "未安装 {title}（{executable}）"],
   how: [
     "Run this on the server. Chat becomes available within 30 seconds; the terminal works without it.",
-    "请在服务器上运行以下命令。安装后 30 秒内自动生效；终端端不受影响。",
+    "请在服务器上运行以下命令。安装后 30 秒内自动生效，终端不受影响。",
   ],
   instructions: ["Instructions", "说明文档"],
   install: ["Install", "安装"],

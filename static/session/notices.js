@@ -1,7 +1,7 @@
 // What the supervisor has to say about a session, above its pane.
 
 import { isNarrow } from "../core/device.js";
-import { describeError, translate } from "../core/i18n.js";
+import { describeCause, describeError, translate } from "../core/i18n.js";
 import { addToDraft, draftOf } from "../core/panes.js";
 import { html, useEffect } from "../core/preact.js";
 import { storedOnDevice, useStore } from "../core/store.js";
@@ -41,7 +41,7 @@ export function Notices({ sessionId, hybrid }) {
     const restore = () =>
       draftOf(sessionId).value.includes(params.draft) || addToDraft(sessionId, params.draft);
     const actions = params.draft && html`<${Button} small onClick=${restore}>${t("putInDraft")}<//>`;
-    return notice(id, { actions }, code in NOTICES ? translate(NOTICES[code], words) : text);
+    return notice(id, { actions }, code in NOTICES ? translate(NOTICES[code], words) : describeCause(text));
   };
   if (state !== "active") return null;
   return html`<div class="session-notices">

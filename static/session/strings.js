@@ -38,7 +38,7 @@ export const t = strings({
 
   closed: ["This session is closed.", "此会话已关闭。"],
   interrupted: ["This session was interrupted.", "此会话已中断。"],
-  unsynced: ["Turns taken in the terminal show after you resume.", "在终端端进行的回合会在恢复后显示。"],
+  unsynced: ["Turns taken in the terminal show after you resume.", "在终端中进行的回合会在恢复后显示。"],
   putInDraft: ["Put in draft", "放入草稿"],
 });
 
@@ -58,5 +58,4 @@ export const NOTICES = {
     "{count} queued {count|message was|messages were} not sent, and went back to the draft of the device that switched.",
     "{count} 条排队消息未发送，已退回发起切换的设备的草稿。",
   ],
-  old_version: ["{text}", "版本低于已验证的版本：{text}"],
 };

@@ -28,9 +28,9 @@ const t = strings({
     "Several conversations in this directory have changed since the terminal started.",
     "终端启动后，此目录下有多段对话发生过更新。",
   ],
-  missingTitle: ["The conversation no longer exists", "原会话已不存在"],
-  missingText: ["You can open another one from the same directory.", "可以选择同一目录下的其他会话。"],
-  noOthers: ["The agent has no other conversation in this directory.", "此目录下没有其他会话。"],
+  missingTitle: ["The conversation no longer exists", "原对话已不存在"],
+  missingText: ["You can open another one from the same directory.", "可以选择同一目录下的其他对话。"],
+  noOthers: ["The agent has no other conversation in this directory.", "此目录下没有其他对话。"],
   untitled: ["Untitled", "未命名"],
   configTitle: ["The launch config was deleted", "启动配置已被删除"],
   configText: [

@@ -1,3 +1,4 @@
+import re
 import signal
 import zipfile
 
@@ -16,6 +17,7 @@ from tests.browser.pages import (
     terminal,
     timeline,
 )
+from tests.hybrid.rig import Rig
 from tests.support.scripted import environment
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -199,3 +201,23 @@ def test_an_unusable_stored_file_is_reported(server, desktop):
     (server.state / "settings.json").write_text("{broken")
     page = desktop.open(server.start())
     expect(page.get_by_role("alert")).to_contain_text("settings.json")
+
+
+def test_the_servers_usual_causes_are_told_in_chinese_and_an_agents_words_stay(server, new_device):
+    server.stop()
+    (server.state / "settings.json").write_text("{broken")
+    page = new_device(locale="zh-CN").open(server.start())
+    expect(page.get_by_role("alert")).to_contain_text("无法使用 settings.json：不是有效的 JSON")
+
+    button(page, "新建会话").click()
+    page.get_by_role("radio", name="临时命令").check()
+    page.get_by_role("textbox", name="命令").fill("'no-such-$&-program'")
+    page.keyboard.press("Enter")
+    problem = dialog(page, "新建会话").get_by_role("alert")
+    expect(problem).to_have_text("终端启动失败：找不到命令 no-such-$&-program，或它不可执行。")
+    page.keyboard.press("Escape")
+
+    session = Rig(server).start("acp")
+    session.prompt("@crash")
+    go(page, f"/s/{session.id}")
+    expect(timeline(page)).to_contain_text(re.compile(r"Agent 已退出，退出码 \d+。\s*scripted crash"))
