@@ -15,8 +15,10 @@ EPILOG = """\
 Without a command, webmux serves. `webmux COMMAND --help` describes each command.
 
 environment:
-  WEBMUX_STATE_DIR  the default for --state-dir
-  WEBMUX_TOKEN      the token to ask for, in place of the generated one
+  WEBMUX_STATE_DIR        the default for --state-dir
+  WEBMUX_TOKEN            the token to ask for, in place of the generated one
+  MINIHARNESS_WEB_TOKEN   the same, by the wire reference's name
+  MINIHARNESS_WEBUI_DIST  a directory to serve in place of webmux's own page
 
 exit status:
   0 done or detached, 1 refused, 2 usage, 3 no server is running;
@@ -111,7 +113,7 @@ def _add_serve_options(parser: argparse.ArgumentParser) -> None:
     add("--tls-cert", type=Path, metavar="FILE", help="serve HTTPS with this certificate chain (PEM)")
     add("--tls-key", type=Path, metavar="FILE", help="the certificate's private key, if in a file of its own")
     add("--public-url", type=_web_address, metavar="URL", help="the address that a proxy serves webmux at")
-    add("--verbose", action="store_true", help="log more")
+    add("--verbose", action="store_true", help="also log each refused request")
 
 
 async def _dispatch(command: str, state_dir: Path, options: dict[str, Any]) -> int:

@@ -2,6 +2,7 @@
 
 import re
 
+import webmux
 from tests.support.server import REPOSITORY
 from webmux_wire import endpoints
 from webmux_wire.endpoint import ROUTES, STREAMS, UNARY
@@ -44,6 +45,18 @@ def test_the_manual_names_nothing_that_the_code_lacks():
         re.findall(rf"^\| `((?:{'|'.join(map(re.escape, namespaces))})/[\w-]+)` \|", API, re.MULTILINE)
     )
     assert sorted(name for name in named if f'"{name}"' not in SOURCE) == []
+
+
+def test_every_command_and_option_has_help_and_is_in_the_manual():
+    page, parser = (REPOSITORY / "docs/command-line.md").read_text(), webmux.build_parser()
+    [commands] = [action.choices for action in parser._actions if action.dest == "command"]
+    for name, command in commands.items():
+        assert re.search(rf"`webmux \[?{name}\b", page), name
+        for action in command._actions:
+            assert action.help, action.dest
+            assert [it for it in action.option_strings if it not in page and action.dest != "help"] == []
+    variables = set(re.findall(r'"(MINIHARNESS_\w+|WEBMUX_TOKEN|WEBMUX_STATE_DIR)"', SOURCE))
+    assert [name for name in variables if name not in parser.epilog or name not in page] == []
 
 
 def test_every_link_in_the_manual_leads_somewhere():

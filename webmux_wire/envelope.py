@@ -1,5 +1,6 @@
 """Unary calls: a `client-request` envelope in, a `server-response` out."""
 
+import logging
 import uuid
 from collections.abc import AsyncGenerator
 from types import CoroutineType
@@ -13,6 +14,8 @@ from webmux_wire.limits import MAX_BODY_BYTES, MAX_BODY_VALUES
 from webmux_wire.messages import HttpError, Request, Response
 
 Attachment = tuple[list[str | int], bytes]
+
+logger = logging.getLogger(__name__)
 
 
 async def answer_call(host: Host, request: Request) -> Response:
@@ -37,6 +40,7 @@ async def answer_call(host: Host, request: Request) -> Response:
         if isinstance(value, CoroutineType):
             value = await value
     except Refusal as refusal:
+        logger.debug("%s was refused: %s", endpoint.name, refusal.code)
         return failure(rpc_id if isinstance(rpc_id, str) else "invalid-request", refusal)
     except OSError as error:
         return failure(str(rpc_id), system_refusal(error))

@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import resource
+import select
 import signal
 import ssl
 import stat
@@ -20,6 +21,7 @@ from webmux_agents import __version__, state_directory
 from webmux_agents.environment import TOKEN_VARIABLES
 from webmux_agents.errors import Refusal, bad_request
 from webmux_agents.host import Host
+from webmux_agents.session_news import SessionNews
 from webmux_wire.auth import Gate, is_loopback
 from webmux_wire.server import Server
 from webmux_wire.static_files import StaticFiles
@@ -59,6 +61,7 @@ async def serve(options: ServeOptions) -> None:
         try:
             await server.bind(options.host, options.port, tls)
             await host.start()
+            SessionNews(host.sessions)
             await server.start()
             _announce(server, options)
             gc.freeze()  # What start-up made stays; later collections need not walk it again.
@@ -97,7 +100,10 @@ def _tls_context(options: ServeOptions) -> ssl.SSLContext | None:
 
 def _prepare_process(verbose: bool) -> asyncio.Event:
     """Returns the event that a signal to stop sets."""
+    handler = logging.StreamHandler()
+    handler.addFilter(_log_has_room)
     logging.basicConfig(
+        handlers=[handler],
         level=logging.DEBUG if verbose else logging.INFO,
         format="%(asctime)s %(levelname)s %(message)s",
         datefmt="%Y-%m-%d %H:%M:%S",
@@ -118,6 +124,14 @@ def _prepare_process(verbose: bool) -> asyncio.Event:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Honour nohup.
             loop.add_signal_handler(number, stopping.set)
     return stopping
+
+
+def _log_has_room(record: logging.LogRecord) -> bool:
+    """A pipe that nobody reads, or a terminal after Ctrl+S, must cost log lines and not stop the server."""
+    try:
+        return bool(select.select([], [2], [], 0)[1])
+    except OSError:
+        return False
 
 
 class _SystemErrors:
