@@ -132,6 +132,36 @@ def test_slow_headers_a_stalled_body_and_an_idle_connection_are_dropped(start_se
         assert raw.read_until_closed(connections[2])[:12] in (b"HTTP/1.1 401", b"")
 
 
+@pytest.mark.parametrize(
+    ("limit", "endpoint", "code"),
+    [
+        ("sessions.MAX_SESSIONS", "session/create", "gateway/limit-reached"),
+        ("terminal.terminals.MAX_PER_SERVER", "session/create", "terminal/limit-reached"),
+        ("workspaces.MAX_WORKSPACES", "workspace/create", "gateway/limit-reached"),
+    ],
+)
+def test_one_more_than_a_server_may_have_is_refused_until_one_goes(start_server, limit, endpoint, code):
+    module = f"webmux_agents.{limit.rpartition('.')[0]}"
+    program = f"import sys, webmux, {module}; webmux_agents.{limit} = 2; sys.exit(webmux.main())"
+    server = start_server(command=[sys.executable, "-c", program])
+    resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    client, is_session = server.client(), endpoint == "session/create"
+    first, second, third = (
+        {"cmd": ["cat"]} if is_session else {"path": str(path)}
+        for path in (server.home, server.project, server.temp)
+    )
+    made = client.call(endpoint, **first)
+    client.call(endpoint, **second)
+    refusal = client.refusal(endpoint, **third)
+    assert (refusal.code, refusal.details["limit"]) == (code, 2)
+    assert len(client.call("session/list")["items"]) == (2 if is_session else 0)
+    if is_session:
+        client.call("session/close", sessionId=made["sessionId"])
+    else:
+        client.call("workspace/delete", workspaceId=made["workspace"]["workspaceId"])
+    client.call(endpoint, **third)
+
+
 def test_a_port_in_use_and_a_locked_state_directory_are_named(server, tmp_path):
     taken = webmux(Server(tmp_path / "other"), "--port", str(server.port))
     assert taken.returncode == 1
