@@ -26,7 +26,8 @@ def install(machine, name, script):
 def test_a_bare_machine_passes_with_notes_and_stays_unchanged(machine):
     result = webmux(machine, "doctor")
     assert result.returncode == 0
-    assert "note  Claude Code: claude is not installed\n      fix: " in result.stdout
+    fix = "Run `npm install -g @anthropic-ai/claude-code`"
+    assert f"note  Claude Code: claude is not installed\n      fix: {fix}" in result.stdout
     assert not machine.state.exists()
 
 

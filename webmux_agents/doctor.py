@@ -105,7 +105,8 @@ async def _examine_config(config: LaunchConfig, environments: Environments) -> l
         return [Finding("fail", config.name, refusal.message, "Mend the shell's start-up files.")]
     program, profile = find_program(command.argv[0], env, os.sep), verdict.profile
     if program is None:
-        fix = "Install it, or set PATH in the launch config."
+        how = f"Run `npm install -g {profile.packages}`" if profile and not verdict.reason else "Install it"
+        fix = f"{how}, or set PATH in the launch config."
         return [Finding("note", config.name, f"{command.argv[0]} is not installed", fix)]
     if config.mode != "hybrid":
         return [Finding("ok", config.name, program)]

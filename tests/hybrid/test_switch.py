@@ -309,6 +309,20 @@ def test_an_old_connector_gives_a_notice_and_no_refusal(rig):
     wait_for(lambda: session.notice("old_version") is None)
 
 
+@pytest.mark.parametrize("place", ["versions/2.0.7", "node_modules/@anthropic-ai/claude-code/bin/claude.exe"])
+def test_an_old_agent_gives_a_notice_though_its_terminal_never_ran(rig, place):
+    program = rig.server.root / place
+    program.parent.mkdir(parents=True)
+    program.write_text(f'#!/bin/sh\nexec {BIN}/claude "$@"\n')
+    program.chmod(0o755)
+    if "node_modules" in place:
+        manifest = '{"name": "@anthropic-ai/claude-code", "version": "2.0.7"}'
+        (program.parent.parent / "package.json").write_text(manifest)
+    (rig.folder_with() / "claude").symlink_to(program)
+    session = rig.talked("acp", rig.save([rig.folder_with() / "claude"]))
+    assert session.notice("old_version")["text"].startswith("Claude Code 2.0.7 is older than 2.1.316")
+
+
 def test_a_restriction_that_the_chat_cannot_enforce_needs_one_confirmation_that_names_it(rig):
     folder = rig.folder_with()
     (folder / "codex").symlink_to(BIN / "claude")

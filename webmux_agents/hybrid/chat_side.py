@@ -83,7 +83,8 @@ class ChatSide:
         self._session.set_state(_conversation=opened)
         conversation.unsynced = conversation.unsynced and not replay
         conversation.adopt(opened, stored=wanted is not None)
-        if text := conversation.profile.version_notice(connector.info, conversation.tui_version):
+        version = conversation.launcher.version or conversation.tui_version
+        if text := conversation.profile.version_notice(connector.info, version):
             conversation.notice("old_version", text)
         self.is_awake, self.failure = True, None
         return list(start.unsupported)

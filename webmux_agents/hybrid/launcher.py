@@ -85,6 +85,7 @@ class Launcher:
         self.line = self.profile.parse(self._command.argv)
         # As `resolve` last found them.
         self.has_agent = self.has_adapter = True
+        self.version: str | None = None
         self._config_env: Mapping[str, str] = {}
         self._seen_env: Mapping[str, str] | None = None
 
@@ -163,6 +164,7 @@ class Launcher:
         cwd, adapter = self._real_directory(), self.profile.adapter
         executable = find_program(self.line.executable, env, cwd)
         self.has_agent = executable is not None
+        self.version = self.profile.installed_version(executable) if executable and adapter else None
         self.has_adapter = adapter is None or find_program(adapter.executable, env, cwd) is not None
         launch = Launch(self.line, executable or self.line.executable, env, cwd)
         return launch._replace(configured=self.profile.configured(launch))

@@ -12,7 +12,7 @@ from webmux_agents import proc
 from webmux_agents.acp.dialect import Dialect
 from webmux_agents.errors import Refusal
 from webmux_agents.jsontext import Json
-from webmux_agents.profiles import flags
+from webmux_agents.profiles import flags, traces
 from webmux_agents.profiles.flags import Argument, CommandLine, Flag, Reason
 
 if TYPE_CHECKING:
@@ -122,6 +122,7 @@ class Profile:
     title: str
     executable: str  # a launch command is recognised by this base name
     verified_version: str = ""
+    packages: str = ""  # what `npm install -g` takes; the agent's own comes first
     adapter: Adapter | None = None  # None where the agent speaks ACP itself
     dialect: Dialect = Dialect()
     observer: type[Observer] = Observer
@@ -154,6 +155,16 @@ class Profile:
     def configured(self, launch: Launch) -> Options:
         """Blocking. What the agent's own settings files give a TUI that no flag tells otherwise."""
         return {}
+
+    def installed_version(self, executable: str) -> str | None:
+        """Blocking. As far as the program's place tells it: asking the program would slow each start."""
+        path = os.path.realpath(executable)
+        if re.fullmatch(r"\d+(\.\d+)+", name := os.path.basename(path)):
+            return name
+        package = traces.as_object(traces.read_text(f"{os.path.dirname(os.path.dirname(path))}/package.json"))
+        return (
+            text(package.get("version")) if package.get("name") == self.packages.partition(" ")[0] else None
+        )
 
     def first_tui(self, launch: Launch) -> TuiStart:
         """A session's first start, on the terminal side: the command as given, plus what webmux needs."""

@@ -230,6 +230,7 @@ class ClaudeCode(Profile):
     title = "Claude Code"
     executable = "claude"
     verified_version = "2.1.316"
+    packages = "@anthropic-ai/claude-code"
     adapter: Adapter = Adapter(
         executable="claude-agent-acp",
         title="Claude Code ACP connector",

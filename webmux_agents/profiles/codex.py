@@ -251,6 +251,7 @@ class Codex(Profile):
     title = "Codex"
     executable = "codex"
     verified_version = "0.165.0"
+    packages = "@openai/codex"
     adapter: Adapter = Adapter(
         executable="codex-acp",
         title="Codex ACP adapter",

@@ -156,6 +156,7 @@ class Omp(Profile):
     title = "omp"
     executable = "omp"
     verified_version = "18.2.3"
+    packages = "@oh-my-pi/pi-coding-agent bun"
     dialect = OmpDialect()
     observer = OmpObserver
     flags = FLAGS

@@ -88,6 +88,7 @@ class OpenCode(Profile):
     title = "OpenCode"
     executable = "opencode"
     verified_version = "2.2.5"
+    packages = "@opencode/cli"
     dialect = OpenCodeDialect()
     observer = OpenCodeObserver
     flags = FLAGS
