@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import io
 import os
 import sys
 from pathlib import Path
@@ -132,6 +133,8 @@ def main() -> int:
     options = vars(build_parser().parse_args())
     command = options.pop("command") or "serve"
     state_dir = options.pop("state_dir", None) or default_state_directory().absolute()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A title may hold what the locale cannot spell.
     try:
         return asyncio.run(_dispatch(command, state_dir, options))
     except Refusal as refusal:

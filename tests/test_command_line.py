@@ -200,6 +200,7 @@ def test_ls_shows_titles_as_text_and_open_prints_a_link_without_the_token(server
     header, line = webmux(server, "ls").stdout.splitlines()
     assert header.split() == ["ID", "STATUS", "TITLE", "DIRECTORY"]
     assert line.split() == [short_id, line.split()[1], "构建?[2J", str(server.project)]
+    assert "???[2J" in webmux(server, "ls", env={"PYTHONIOENCODING": "latin-1"}).stdout
     assert webmux(server, "open", short_id).stdout == f"{server.url}#/s/{session['id']}\n"
 
 
