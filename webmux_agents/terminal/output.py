@@ -14,13 +14,15 @@ from webmux_agents.terminal.screen import LazyScreen, Screen, is_flow
 from webmux_agents.terminal.signals import Signal
 
 SCROLLBACK_LINES = 5000
-BATCH_BYTES = 64 << 10
-# A PTY holds about twice this. With a batch scanned in such parts, the program writes on meanwhile.
-_PART_BYTES = 7 << 10
+_BATCH_BYTES = 64 << 10
+# Flow is quick to scan, so more of it is read in one turn of the loop.
+_FLOW_BATCH_BYTES = 116 << 10
+# A PTY holds a few times this. With a batch scanned in such parts, the program writes on meanwhile.
+_PART_BYTES = 3 << 10
 # Reads give 4 KiB at most. After a much shorter one, asking again would only delay a key's echo.
 _SHORT_READ_BYTES = 256
 # Above what a PTY holds, so only a background job that writes on after the exit is cut off.
-_LAST_PARTS = 48
+_LAST_PARTS = 96
 # Waking a sleeping core takes longer than a shell needs to echo, so the loop stays up this long after a key.
 _ECHO_SECONDS = 0.0003
 
@@ -110,10 +112,10 @@ class Output:
 
     def _readable(self) -> None:
         size = self._echo_due = 0
-        while size < BATCH_BYTES and not self._postponed and (data := self._read()):
+        while not self._postponed and (data := self._read()):
             self._take(self._scanner.feed(data)[::-1])
             size += len(data)
-            if size < _SHORT_READ_BYTES:
+            if not _SHORT_READ_BYTES <= size < (_FLOW_BATCH_BYTES if self._only_flow else _BATCH_BYTES):
                 break
         self._flush()
         if self._postponed:

@@ -150,7 +150,9 @@ class AnsiViewer(Viewer):
         if not self._live:
             return
         self._recent_bytes += len(frame)
-        if not self._held and self._has_room_for(frame):
+        # After a skip, a new screen shows sooner than a frame that takes longer than the window.
+        too_large = self._lacks_scrollback and len(frame) > self._window.size
+        if not self._held and not too_large and self._has_room_for(frame):
             self._transmit(frame, self._source.sequence, raw)
             return
         if not self._held:

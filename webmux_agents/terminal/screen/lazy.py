@@ -15,8 +15,8 @@ MAX_BACKLOG = 512 * 1024  # bytes not looked at yet; past this, the program has 
 MAX_HELD = 8 * 1024 * 1024  # bytes of flow that wait to be skipped
 QUIET_SECONDS = 0.25
 
-_PIECE = 48 * 1024  # examined at once, with string operations
-_POURED = 128 * 1024  # applied at once: only a screenful at each end is parsed
+_PIECE = 96 * 1024  # examined at once, with string operations
+_POURED = 256 * 1024  # applied at once: only a screenful at each end is parsed
 _STEP = 500  # parsed at once
 _NOT_FLOW = 8 * _STEP  # parsed before the next look for flow
 
