@@ -154,10 +154,10 @@ export function TerminalPane({ sessionId, onFirstScreen, shellsOnly = false, isB
       ${view && html`<${Standing} view=${view} />`}
       <${IconButton} small icon="search" label=${t("find")} aria-pressed=${isSearching}
         onClick=${() => (isSearching ? closeSearch() : setSearching(true))} />
-      <${IconButton} small icon="upload" label=${t("upload")} onClick=${() => chooseAndUpload(sessionId, insertPath)} />
+      <${IconButton} small class="for-input" icon="upload" label=${t("upload")} onClick=${() => chooseAndUpload(sessionId, insertPath)} />
       ${
         !shellsOnly &&
-        html`<${IconButton} small icon="square-pen" label=${t("draft")} aria-pressed=${isDrafting} onClick=${toggleDraft} />`
+        html`<${IconButton} small class="for-input" icon="square-pen" label=${t("draft")} aria-pressed=${isDrafting} onClick=${toggleDraft} />`
       }
       <${IconButton} small icon="sliders-horizontal" label=${t("menu")} aria-haspopup="dialog"
         onClick=${(/** @type {any} */ event) => showOptions(event.currentTarget, rename)} />

@@ -30,7 +30,7 @@ export const t = strings({
   toBottom: ["Scroll to the end", "滚动到底部"],
   watching: ["Sized for another device", "尺寸由其他设备决定"],
   takeControl: ["Take control", "接管"],
-  exited: ["Exited with code {code}", "已退出，退出码 {code}"],
+  exited: ["Exit code {code}", "退出码 {code}"],
   keysLost: ["What you typed while disconnected was not sent.", "断线期间输入的内容未发送。"],
   find: ["Find", "查找"],
   previous: ["Previous match", "上一个"],

@@ -35,23 +35,31 @@ async function closeShell(sessionId, { id, title, state }) {
     await call("terminal/close", { agentId: sessionId, id });
 }
 
+/** Numbers the shells that share a title. @param {Tab} tab @param {Tab[]} tabs */
+function nameOf(tab, tabs) {
+  if (tab.isMain) return t("main");
+  const position = tabs.filter(({ title, isMain }) => !isMain && title === tab.title).indexOf(tab);
+  return position ? `${tab.title} ${position + 1}` : tab.title;
+}
+
 /** @param {{sessionId: string, tabs: Tab[], active?: Tab, onChoose: (id: string) => void, onNew: () => void}} props */
 export function Tabs({ sessionId, tabs, active, onChoose, onNew }) {
   const reveal = (/** @type {Element | null} */ element) =>
     element?.scrollIntoView({ block: "nearest", inline: "nearest" });
   const entry = (/** @type {Tab} */ tab) => {
     const isActive = tab.id === active?.id;
+    const title = nameOf(tab, tabs);
     return html`<div key=${tab.id} ref=${isActive ? reveal : undefined}
       class=${classes("terminal-tab", isActive && "active", tab.state !== "running" && "ended")}>
       <button type="button" aria-current=${isActive} onClick=${() => onChoose(tab.id)}>
         ${tab.isMain && html`<${Icon} name="terminal" size=${14} />`}
-        <span class="truncate">${tab.isMain ? t("main") : tab.title}</span>
+        <span class="truncate">${title}</span>
       </button>
       ${
         isActive &&
         !tab.isMain &&
-        html`<${IconButton} small icon="x" label=${t("closeTab", { name: tab.title })}
-          onClick=${() => attempt(() => closeShell(sessionId, tab))} />`
+        html`<${IconButton} small icon="x" label=${t("closeTab", { name: title })}
+          onClick=${() => attempt(() => closeShell(sessionId, { ...tab, title }))} />`
       }
     </div>`;
   };

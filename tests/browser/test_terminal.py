@@ -48,6 +48,17 @@ def test_the_server_reports_the_colours_that_the_page_draws_with():
     assert tuple(colours[-16:]) == queries.ANSI_COLOURS
 
 
+def test_the_toolbar_fits_320_pixels_while_another_device_has_control(desktop, new_device, server, puppet):
+    TerminalPage(desktop, server, puppet)
+    phone = new_device("phone", viewport={"width": 320, "height": 600})
+    small = TerminalPage(phone, server, puppet, controls=False)
+    for name in ("Take control", "Terminal menu"):
+        expect(small.button(name)).to_be_in_viewport(ratio=1)
+    small.button("Take control").tap()
+    for name in ("Draft box", "Terminal menu"):
+        expect(small.button(name)).to_be_in_viewport(ratio=1)
+
+
 def test_a_second_device_resizes_nothing_until_it_types(desktop, phone, server, puppet):
     large = TerminalPage(desktop, server, puppet)
     size = puppet.info()["cols"]
@@ -134,6 +145,9 @@ def test_search_finds_text_in_the_scrollback(device, server, puppet):
     terminal.see("needle one")
     expect(terminal.page.get_by_role("search")).to_contain_text("1/2")
     device.check_accessibility()
+    if device.is_phone:
+        bar = terminal.page.get_by_role("search").bounding_box()
+        assert bar["y"] + bar["height"] <= terminal.viewport.bounding_box()["y"], "it hides the first rows"
     field.fill("absent")
     expect(terminal.page.get_by_role("search")).to_contain_text("No match")
     field.press("Escape")
@@ -177,9 +191,12 @@ def test_extra_shells_are_tabs(device, server, puppet, client):
     terminal.see("the main one")
 
     device.press(terminal.button("New shell"))
-    device.press(terminal.button("Close bash"))
+    expect(terminal.button("bash")).to_have_attribute("aria-current", "true")
+    device.press(terminal.button("New shell"))
+    device.press(terminal.button("Close bash 2"))
     device.press(terminal.page.get_by_role("dialog").get_by_role("button", name="Close").last)
-    client.wait_for_values(puppet.session_id, lambda values: len(values["terminals"]) == 1)
+    client.wait_for_values(puppet.session_id, lambda values: len(values["terminals"]) == 2)
+    expect(terminal.button("bash 2")).to_have_count(0)
 
 
 def test_the_text_size_changes_the_grid_and_stops_at_its_ends(device, server, puppet):

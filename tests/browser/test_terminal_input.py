@@ -134,7 +134,7 @@ def test_the_draft_is_kept_and_sent_in_one_piece(device, server, puppet):
 def test_a_draft_that_cannot_be_sent_stays(desktop, server, client):
     program = Program.start(client, server.project, ["sh", "-c", "exit 3"])
     terminal = TerminalPage(desktop, server, program, controls=False)
-    expect(terminal.pane).to_contain_text("Exited with code 3")
+    expect(terminal.pane).to_contain_text("Exit code 3")
     terminal.button("Draft box").click()
     terminal.page.keyboard.type("keep me\n")
     expect(terminal.page.get_by_role("alert")).to_contain_text("The program ended")
