@@ -54,7 +54,10 @@ function JobRow({ sessionId, job, startsOpen }) {
       <button type="button" class="job-summary grow" aria-expanded=${isOpen} onClick=${() => setOpen(!isOpen)}>
         <${Icon} name=${ICONS[phase]} />
         <span class=${classes("job-label mono", !isOpen && "truncate")}>${job.label}</span>
-        <span class="job-facts">${[t(phase), ...facts(job)].join(" · ")}</span>
+        <span class="job-facts">
+          ${[t(phase), ...facts(job)].join(" · ")}
+          <${Icon} name=${isOpen ? "chevron-down" : "chevron-right"} size=${14} />
+        </span>
       </button>
       ${
         (phase === "running" || phase === "background") &&

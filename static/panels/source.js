@@ -1,6 +1,6 @@
 /** @import { Place, Tab } from "./state.js" */
 import { html, useMemo } from "../core/preact.js";
-import { languageOf, useHighlight } from "../ui/code.js";
+import { indentOf, languageOf, useHighlight } from "../ui/code.js";
 import { Selectable } from "./selection.js";
 import { t } from "./strings.js";
 
@@ -11,9 +11,9 @@ const BLOCK_LINES = 100;
 /** @param {string} text */
 const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
-/** @param {string} markup @param {number} index */
-const numbered = (markup, index) =>
-  `<div class="source-line" data-line="${index + 1}"><span class="source-number" aria-hidden="true">${index + 1}</span><code>${markup}</code></div>`;
+/** @param {string} markup @param {number} index @param {string} line */
+const numbered = (markup, index, line) =>
+  `<div class="source-line" data-line="${index + 1}"><span class="source-number" aria-hidden="true">${index + 1}</span><code style="--indent:${indentOf(line)}">${markup}</code></div>`;
 
 /** @param {{place: Place, tab: Tab, text: string, isWhole: boolean}} props */
 export function Source({ place, tab, text, isWhole }) {
@@ -21,7 +21,9 @@ export function Source({ place, tab, text, isWhole }) {
   const shown = useMemo(() => lines.slice(0, MAX_LINES).join("\n"), [lines]);
   const highlighted = useHighlight(shown, languageOf(tab.path));
   const blocks = useMemo(() => {
-    const rows = (highlighted ?? escaped(shown).split("\n")).map(numbered);
+    const rows = (highlighted ?? escaped(shown).split("\n")).map((markup, index) =>
+      numbered(markup, index, lines[index] ?? ""),
+    );
     return Array.from({ length: Math.ceil(rows.length / BLOCK_LINES) }, (_, block) => {
       const part = rows.slice(block * BLOCK_LINES, (block + 1) * BLOCK_LINES);
       const style = { "--lines": String(part.length) };

@@ -6,7 +6,7 @@ export const t = strings({
   changes: ["Changes", "改动"],
   changesCount: ["Changes ({count})", "改动（{count}）"],
   diff: ["diff", "差异"],
-  temp: ["Temp", "临时"],
+  temp: ["Temp", "临时文件"],
   tempHint: [
     "Uploads, and whatever the agent saves here. Deleted when the session is removed.",
     "上传的文件，以及 Agent 保存在这里的内容。移除会话时一并删除。",

@@ -51,6 +51,16 @@ export const useHighlight = (code, language) => useWorker("highlight", code, lan
 /** @param {string} path */
 export const languageOf = (path) => path.toLowerCase().split(/[./]/).at(-1) ?? "";
 
+/** A line's indentation as a CSS length, capped to leave a phone room for the rest. @param {string} line */
+export const indentOf = (line) =>
+  `${Math.min(
+    12,
+    line
+      .slice(0, 12)
+      .replaceAll("\t", "    ")
+      .search(/[^ ]|$/),
+  )}ch`;
+
 /** @param {{code: string, language?: string}} props */
 export function CodeBlock({ code, language }) {
   const lines = useHighlight(code, language);

@@ -1,6 +1,6 @@
 import { strings } from "../core/i18n.js";
 import { classes, html, useMemo, useState } from "../core/preact.js";
-import { languageOf, useHighlight, useWorker } from "./code.js";
+import { indentOf, languageOf, useHighlight, useWorker } from "./code.js";
 import { Spinner } from "./controls.js";
 
 const t = strings({
@@ -87,7 +87,8 @@ export function DiffView({ oldText, newText, path = "", split = false }) {
     if (!line) return html`<div class="diff-line absent" />`;
     const markup = line.newLine ? newMarkup?.[line.newLine - 1] : oldMarkup?.[(line.oldLine ?? 0) - 1];
     const numbers = split ? [column ? line.newLine : line.oldLine] : [line.oldLine, line.newLine];
-    return html`<div class="diff-line ${line.kind}" data-line=${line.newLine}>
+    const style = split ? undefined : { "--indent": indentOf(line.text) };
+    return html`<div class="diff-line ${line.kind}" data-line=${line.newLine} style=${style}>
       ${numbers.map((number) => html`<span class="diff-number">${number}</span>`)}
       <span class="diff-sign">${SIGNS[line.kind]}</span>
       ${markup ? html`<code key="marked" dangerouslySetInnerHTML=${{ __html: markup }} />` : html`<code>${line.text}</code>`}

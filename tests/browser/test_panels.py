@@ -102,6 +102,23 @@ def test_the_tree_and_the_viewer_are_live_and_lines_go_to_the_draft(device, serv
     expect(message_field(device.page)).to_have_value("src/app.py:3-5 ")
 
 
+def test_a_wrapped_line_goes_on_at_its_indentation(phone, server, session, repository):
+    repository.write({"wrapped.txt": f"top\n        {'word ' * 30}\n\t\t{'word ' * 30}\n"})
+    panel = opened(phone, server, session)
+    panel.choose("wrapped.txt")
+    first_column = """(code) => {
+      const range = new Range(), text = code.firstChild;
+      const lefts = [...text.data.matchAll(/\\w/g)].map(({index}) => {
+        range.setStart(text, index), range.setEnd(text, index + 1);
+        return range.getBoundingClientRect().left;
+      });
+      return [lefts[0], Math.min(...lefts)];
+    }"""
+    top, spaces, tabs = (panel.line(n).locator("code").evaluate(first_column) for n in (1, 2, 3))
+    assert [*spaces, *tabs] == pytest.approx([spaces[0]] * 4, abs=1)
+    assert spaces[0] > top[0] + 40
+
+
 def test_changes_and_their_diffs(device, server, session, repository):
     panel = opened(device, server, session)
     panel.press("Changes")
