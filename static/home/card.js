@@ -38,6 +38,10 @@ export function ResumeButtons({ sessionId }) {
 const withoutMarkdown = (text) =>
   text.replace(/\[([^[\]]*)\]\([^()]*\)/g, "$1").replace(/^(#+|>) |\*\*|`/gm, "");
 
+/** What the agent is asking, else what it said last. @param {Record<string, any>} values */
+const latestOf = ({ requests, preview }) =>
+  requests?.[0]?.tool?.title || requests?.[0]?.message || withoutMarkdown(preview ?? "");
+
 /** @param {{sessionId: string, screen?: string, snippet?: unknown, showPath?: boolean}} props */
 export function Card({ sessionId, screen, snippet, showPath }) {
   const row = useSession(sessionId);
@@ -56,7 +60,7 @@ export function Card({ sessionId, screen, snippet, showPath }) {
         onPointerEnter=${() => preloadPaneOf(sessionId)}>${title}</a>
       <${IconButton} small icon="ellipsis" label=${menuLabel} aria-haspopup="menu" onClick=${openMenu} />
     </div>
-    <p class=${classes("card-preview", showsScreen && "screen")}>${snippet ?? (showsScreen ? screen : withoutMarkdown(values.preview ?? ""))}</p>
+    <p class=${classes("card-preview", showsScreen && "screen")}>${snippet ?? (showsScreen ? screen : latestOf(values))}</p>
     <div class="card-facts">
       <${Status} values=${values} />
       <span class="truncate grow">${origin}</span>

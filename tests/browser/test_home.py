@@ -35,6 +35,7 @@ def test_sessions_are_listed_live_with_those_that_need_an_answer_first(rig, devi
     chat.prompt("@bash")
     expect(page.locator(".group h2")).to_have_text(["Needs you", "project"])
     expect(card(group(page, "Needs you"), "Asking")).to_contain_text("Needs approval")
+    expect(card(page, "Asking").locator(".card-preview")).to_have_text("echo made")
     device.check_accessibility()
 
     device.press(page.get_by_role("link", name="Asking"))
