@@ -8,7 +8,7 @@ const t = strings({
   title: ["Sign in to webmux", "登录 webmux"],
   token: ["Access token", "访问令牌"],
   before: ["Paste the token or the whole link. On the server, ", "粘贴令牌或完整链接。在服务器上运行 "],
-  after: [" shows it.", " 可查看。"],
+  after: [" shows it.", " 即可查看令牌。"],
   submit: ["Sign in", "登录"],
 });
 

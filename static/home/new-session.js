@@ -86,7 +86,10 @@ function ExistingConversation({ agentPreset, cwd, chosen, onChoose }) {
   if (error) return html`<${ErrorNotice} error=${error} onRetry=${reload} />`;
   if (loading) return html`<div class="row muted"><${Spinner} />${t("existing")}</div>`;
   if (!value.items.length) return html`<${Notice}>${t("noConversations")}<//>`;
-  return html`<${ConversationList} conversations=${value.items} onChoose=${onChoose} />`;
+  return html`<div role="group" aria-label=${t("existing")}>
+    <span class="field-label">${t("existing")}</span>
+    <${ConversationList} conversations=${value.items} onChoose=${onChoose} />
+  </div>`;
 }
 
 /** The arguments that put a session in `path`, or null if the user does not want it made. @param {string} path */

@@ -19,7 +19,7 @@ export const t = strings({
   ],
   emptyTitle: ["No sessions yet", "还没有会话"],
   idleTitle: ["Nothing is running", "没有正在运行的会话"],
-  startSession: ["Start a session", "开始一个会话"],
+  startSession: ["Start a session", "开始新会话"],
   emptyText: [
     "Start a coding agent or a shell. It keeps running when you close this page.",
     "启动一个编程 Agent 或 Shell。关闭页面后它仍会继续运行。",

@@ -52,7 +52,7 @@ export const NOTICES = {
     "Another session is using that conversation, so the terminal is back in its own.",
     "那段对话正被另一个会话使用，终端已回到原来的对话。",
   ],
-  dropped: ["Not kept in the terminal: {arguments}", "未保留：{arguments}"],
+  dropped: ["Not kept in the terminal: {arguments}", "终端中未保留：{arguments}"],
   unsupported: ["No effect in chat: {arguments}", "聊天端不生效：{arguments}"],
   queue_returned: [
     "{count} queued {count|message was|messages were} not sent, and went back to the draft of the device that switched.",

@@ -79,6 +79,8 @@ export function Notifications() {
     <${Section} title=${t("notifications")} intro=${t("notificationsIntro")}><${ThisDevice} /><//>
     <${Section} title=${t("notifyAbout")}>
       ${KINDS.map(kindToggle)}
+    <//>
+    <${Section} title=${t("privacy")}>
       <${Toggle} label=${t("showTitle")} hint=${t("showTitleHint")} checked=${pushShowTitle}
         onChange=${(/** @type {boolean} */ isOn) => attempt(() => save({ pushShowTitle: isOn }))} />
     <//>`;

@@ -44,7 +44,7 @@ export const t = strings({
   loadStartupFiles: ["Load shell startup files", "加载 Shell 启动文件"],
   loadStartupFilesHint: [
     "Gives the command the PATH and variables of your interactive shell.",
-    "让命令获得交互式 Shell 的 PATH 与环境变量。",
+    "沿用交互式 Shell 的 PATH 与环境变量。",
   ],
   shell: ["Shell", "Shell"],
   hybridMode: ["Hybrid mode (chat ↔ terminal)", "混合模式（聊天 ↔ 终端）"],
@@ -58,7 +58,7 @@ export const t = strings({
   autoApprove: ["Approve tool calls in chat automatically", "聊天端自动批准工具调用"],
   autoApproveHint: [
     "The agent may then edit files and run commands without asking.",
-    "开启后 Agent 无需询问即可修改文件、运行命令。",
+    "Agent 无需询问即可修改文件、运行命令。",
   ],
   environment: ["Environment variables", "环境变量"],
   addVariable: ["Add variable", "添加变量"],
@@ -113,6 +113,7 @@ export const t = strings({
   ],
   allowSystem: ["Allow system notifications", "允许系统通知"],
   notifyAbout: ["Notify all devices about", "提醒类型（所有设备）"],
+  privacy: ["Privacy", "隐私"],
   showTitle: ["Show the session's title", "显示会话标题"],
   showTitleHint: ["Turn this off to keep titles off lock screens.", "关闭后锁屏上不会出现标题。"],
 
