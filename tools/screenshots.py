@@ -1,6 +1,7 @@
 """Makes the README's pictures in docs/images/: one conversation in the terminal and in the chat.
 
 The agent is the real Claude Code (see tools/install_agents.py); its model is a mock with a fixed script.
+It needs Debian's fonts-inter, and fonts-symbola and fonts-noto-cjk for the marks that the agent draws.
 
     tools/offline python -m tools.screenshots
 """
