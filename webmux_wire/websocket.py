@@ -20,6 +20,8 @@ BYTES_BETWEEN_PINGS = 128 << 10
 KERNEL_BACKLOG_BYTES = 64 << 10
 
 _TEXT, _BINARY, _CONTINUATION, _FINAL = 0x1, 0x2, 0x0, 0x80
+# Shared, as each read is copied out at once. asyncio would allocate 256 KiB for every key.
+_READ_BUFFER = memoryview(bytearray(64 << 10))
 
 
 def _frame(first_byte: int, payload: bytes) -> bytes:
@@ -32,7 +34,7 @@ def _frame(first_byte: int, payload: bytes) -> bytes:
     return struct.pack("!BBQ", first_byte, 127, size) + payload
 
 
-class WebSocket(asyncio.Protocol, ABC):
+class WebSocket(asyncio.BufferedProtocol, ABC):
     transport: asyncio.Transport
 
     def __init__(self, request: Request) -> None:
@@ -66,7 +68,7 @@ class WebSocket(asyncio.Protocol, ABC):
         self._send_event(events.AcceptConnection())
         self._heartbeat = asyncio.get_running_loop().call_later(HEARTBEAT_SECONDS, self._beat)
         if early_data:
-            self.data_received(early_data)
+            self._data_received(early_data)
 
     def send_message(self, payload: bytes, binary: bool) -> None:
         if self.closing or self.transport.is_closing():
@@ -88,7 +90,13 @@ class WebSocket(asyncio.Protocol, ABC):
             self._send_event(events.CloseConnection(code, reason))
             self.closing = True
 
-    def data_received(self, data: bytes) -> None:
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return _READ_BUFFER
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._data_received(_READ_BUFFER[:nbytes].tobytes())
+
+    def _data_received(self, data: bytes) -> None:
         if not self.closing:
             self._missed_heartbeats = 0
         for part in self._short_frames.split(data):
