@@ -2,15 +2,11 @@
 
 import json
 import math
-from functools import cache
 from typing import Any
 
 Json = dict[str, Any]
 
 MAX_DEPTH = 64
-
-# The backslash comes first, as the escapes of the others contain it.
-_ESCAPED = b'\\"' + bytes(range(0x20))
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
@@ -18,6 +14,10 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",",
 def encode(value: object) -> bytes:
     # A lone surrogate has no UTF-8 form; "backslashreplace" writes exactly its JSON escape.
     return _encode(value).encode("utf-8", "backslashreplace")
+
+
+# The backslash comes first, as the escapes of the others contain it.
+_ESCAPES = [(byte, bytes([byte]), encode(chr(byte))[1:-1]) for byte in (*b'\\"', *range(0x20))]
 
 
 def escape(utf8: bytes) -> bytes:
@@ -28,15 +28,10 @@ def escape(utf8: bytes) -> bytes:
         utf8.decode()
     except UnicodeDecodeError:
         utf8 = utf8.decode(errors="replace").encode()
-    for byte in _ESCAPED:
+    for byte, plain, escaped in _ESCAPES:
         if byte in utf8:
-            utf8 = utf8.replace(*_escape_for(byte))
+            utf8 = utf8.replace(plain, escaped)
     return utf8
-
-
-@cache
-def _escape_for(byte: int) -> tuple[bytes, bytes]:
-    return bytes([byte]), encode(chr(byte))[1:-1]
 
 
 def _finite(text: str) -> float:
