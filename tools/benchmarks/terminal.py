@@ -31,7 +31,7 @@ from tools.benchmarks.terminal_peers import (
 from webmux_agents.terminal.activity import IDLE_SECONDS
 
 MB = 1_000_000
-ROUNDS = 5
+ROUNDS = 11
 SLOW_LINK_BITS = 10 * MB
 IDLE_TERMINALS = 10
 SCROLLBACK_LINES = 5000
@@ -91,8 +91,8 @@ def throughput(report: Report, server: Server, ttyd: int, name: str) -> None:
     def check(viewer: Viewer, messages: list[bytes]) -> None:
         assert expected in viewer.output(messages), f"{type(viewer).__name__} did not get every byte"
 
-    def through_webmux() -> float:
-        with webmux_shell(server) as program, closing(WebmuxViewer(server, program)) as viewer:
+    def through_webmux(binary: bool) -> float:
+        with webmux_shell(server) as program, closing(WebmuxViewer(server, program, binary=binary)) as viewer:
             start = time.perf_counter()
             messages = viewer.run(f"cat '{name}'")
             with closing(WebmuxViewer(server, program, observe=True)) as newcomer:
@@ -109,12 +109,17 @@ def throughput(report: Report, server: Server, ttyd: int, name: str) -> None:
             check(viewer, messages)
             return seconds
 
-    rounds = [(through_webmux(), through_ttyd(), timed(lambda: read_bare_pty(path))) for _ in range(ROUNDS)]
-    ours, peer, bare = (path.stat().st_size / MB / median(times) for times in zip(*rounds, strict=True))
+    rounds = [
+        (through_webmux(True), through_ttyd(), through_webmux(False), timed(lambda: read_bare_pty(path)))
+        for _ in range(ROUNDS)
+    ]
+    size = path.stat().st_size / MB
+    ours, peer, as_json, bare = (size / median(times) for times in zip(*rounds, strict=True))
     report.ratio(
         f"`cat` of 30 MB, {name}, with the snapshot after it", ours, "ttyd", peer, "MB/s", at_least=1
     )
     report.ratio(f"`cat` of 30 MB, {name}", ours, "a bare PTY read loop", bare, "MB/s")
+    report.ratio(f"`cat` of 30 MB, {name}, to a follower without `binary`", as_json, "ttyd", peer, "MB/s")
 
 
 def check_snapshot(viewer: WebmuxViewer, output: str) -> None:
