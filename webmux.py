@@ -29,10 +29,18 @@ exit status:
 _EXIT_STATUS = {"cli/usage": 2, "cli/no-server": 3}
 
 
-def _port(text: str) -> int:
-    if not text.isdecimal() or int(text) > 65535:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
+def _number(what: str, most: int, text: str) -> int:
+    if not text.isdecimal() or int(text) > most:
+        raise argparse.ArgumentTypeError(f"{text!r} is not {what} from 0 to {most}")
     return int(text)
+
+
+def _port(text: str) -> int:
+    return _number("a port", 65535, text)
+
+
+def _scrollback(text: str) -> int:
+    return _number("a number of lines", 20_000, text)  # A viewer gets all of them in one message.
 
 
 def _web_address(text: str) -> str:
@@ -114,6 +122,7 @@ def _add_serve_options(parser: argparse.ArgumentParser) -> None:
     add("--tls-cert", type=Path, metavar="FILE", help="serve HTTPS with this certificate chain (PEM)")
     add("--tls-key", type=Path, metavar="FILE", help="the certificate's private key, if in a file of its own")
     add("--public-url", type=_web_address, metavar="URL", help="the address that a proxy serves webmux at")
+    add("--scrollback", type=_scrollback, metavar="LINES", help="what each terminal keeps (default: 5000)")
     add("--verbose", action="store_true", help="also log each refused request")
 
 

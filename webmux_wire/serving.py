@@ -22,6 +22,7 @@ from webmux_agents.environment import TOKEN_VARIABLES
 from webmux_agents.errors import Refusal, bad_request
 from webmux_agents.host import Host
 from webmux_agents.session_news import SessionNews
+from webmux_agents.terminal.terminals import DEFAULT_SCROLLBACK
 from webmux_wire.auth import Gate, is_loopback
 from webmux_wire.server import Server
 from webmux_wire.static_files import StaticFiles
@@ -43,6 +44,7 @@ class ServeOptions:
     tls_cert: Path | None = None
     tls_key: Path | None = None
     public_url: str | None = None
+    scrollback: int = DEFAULT_SCROLLBACK
     verbose: bool = False
 
 
@@ -55,6 +57,7 @@ async def serve(options: ServeOptions) -> None:
     stopping = _prepare_process(options.verbose)
     with state_directory.locked(options.state_dir):
         host = Host(options.state_dir)
+        host.terminals.scrollback = options.scrollback
         other_ui = os.environ.get("MINIHARNESS_WEBUI_DIST")
         static_files = StaticFiles(Path(other_ui) if other_ui else None)
         server = Server(host, _gate(options), static_files, options.public_url)

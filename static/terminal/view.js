@@ -124,11 +124,9 @@ export class TerminalView {
       minimumContrastRatio: 4.5,
       overviewRuler: { width: isTouch.value ? 4 : 10 }, // Also the scroll bar's width.
       screenReaderMode: screenReaderMode.value,
-      // The server's screen model has the same scrollback and character widths.
-      scrollback: 5000,
       theme: THEME,
     });
-    term.loadAddon(new Unicode11Addon());
+    term.loadAddon(new Unicode11Addon()); // The server's screen model has the same character widths.
     term.unicode.activeVersion = "11";
     term.loadAddon(this.#fitAddon);
     term.open(this.viewport);
@@ -187,13 +185,14 @@ export class TerminalView {
   }
 
   /** @param {any} frame @param {() => void} drawn */
-  #show({ info, screen, data = "" }, drawn) {
+  #show({ info, screen, scrollback, data = "" }, drawn) {
     const { term } = this;
     let linesFromEnd = 0;
     if (info) {
       // In line with the output: what came before was drawn for the old size.
       term.write("", () => {
         if (this.#disposed.signal.aborted) return;
+        if (scrollback !== undefined) term.options.scrollback = scrollback;
         if (screen !== undefined) linesFromEnd = term.buffer.active.baseY - term.buffer.active.viewportY;
         term.resize(info.cols, info.rows);
       });

@@ -154,6 +154,19 @@ def test_search_finds_text_in_the_scrollback(device, server, puppet):
     expect(terminal.input).to_be_focused()
 
 
+def test_the_page_keeps_as_much_scrollback_as_the_server(desktop, start_server):
+    server = start_server("--scrollback", "8000")
+    puppet = Program.puppet(server.client(), server.project)
+    assert server.client().call("terminal/environment", agentId=puppet.session_id)["scrollback"] == 8000
+    puppet.emit("needle\r\n" + "hay\r\n" * 2000 + "needle\r\n" + "hay\r\n" * 7000 + "end")
+    puppet.follow(observe=True).see("end")
+    terminal = TerminalPage(desktop, server, puppet)
+    terminal.see("end")
+    terminal.button("Find").click()
+    terminal.page.get_by_role("textbox", name="Find").fill("needle")
+    expect(terminal.page.get_by_role("search")).to_contain_text("1/1")
+
+
 def test_links_stay_whole_when_wrapped(device, server, puppet):
     terminal = TerminalPage(device, server, puppet)
     terminal.page.evaluate("() => { window.opened = []; window.open = (url) => opened.push(url) }")

@@ -13,7 +13,6 @@ from webmux_agents.terminal.scanner import Item, Scanner
 from webmux_agents.terminal.screen import LazyScreen, Screen, is_flow
 from webmux_agents.terminal.signals import Signal
 
-SCROLLBACK_LINES = 5000
 _BATCH_BYTES = 64 << 10
 # Flow is quick to scan, so more of it is read in one turn of the loop.
 _FLOW_BATCH_BYTES = 116 << 10
@@ -32,6 +31,7 @@ class Output:
         self,
         master: int,
         size: tuple[int, int],
+        scrollback: int,
         keyboard: Keyboard,
         tasks: Tasks,
         on_text: Callable[[bytes, bytes], object],
@@ -47,7 +47,7 @@ class Output:
         self._on_signal = on_signal
         self._loop = asyncio.get_running_loop()
         self._scanner = Scanner()
-        self._screen = LazyScreen(*size, SCROLLBACK_LINES, self._update_reading)
+        self._screen = LazyScreen(*size, scrollback, self._update_reading)
         self._screen_users = 0
         # What follows a query that waits for the screen model, last item first.
         self._postponed: list[Item] = []

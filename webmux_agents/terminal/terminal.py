@@ -35,6 +35,7 @@ class Terminal:
         argv: Sequence[str],
         cwd: str,
         size: tuple[int, int],
+        scrollback: int,
         marker: str | None,
         end_signal: int,
     ) -> None:
@@ -42,6 +43,7 @@ class Terminal:
         self.process = child.process
         self.tty_name = child.tty_name
         self.cols, self.rows = size
+        self._scrollback = scrollback
         # `name` is the wire's `title`, which users choose; `title` is what the program calls itself.
         self.name = os.path.basename(argv[0])
         self.title = ""
@@ -73,7 +75,9 @@ class Terminal:
         self._closed = False
         self._tasks = Tasks()
         self._keyboard = Keyboard(child)
-        self._output = Output(child.master, size, self._keyboard, self._tasks, self._show, self._signalled)
+        self._output = Output(
+            child.master, size, scrollback, self._keyboard, self._tasks, self._show, self._signalled
+        )
         child.watch_exit(lambda code: self._tasks.spawn(self._finish(code)))
 
     @property
@@ -95,6 +99,8 @@ class Terminal:
         screen = await self._output.screen()
         text = screen.ansi(scrollback=scrollback) if ansi else screen.plain()
         snapshot = {"type": "snapshot", "sequence": self.sequence, "screen": text, "info": self.info()}
+        if ansi:
+            snapshot["scrollback"] = self._scrollback
         return snapshot if scrollback else {**snapshot, "viewportOnly": True}
 
     async def screen_text(self) -> str:

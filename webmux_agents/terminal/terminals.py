@@ -17,6 +17,7 @@ MAX_PER_SESSION = 8
 MAX_PER_SERVER = 512
 COLS = range(2, 501)
 ROWS = range(1, 201)
+DEFAULT_SCROLLBACK = 5000
 SHUTDOWN_GRACE_SECONDS = 2
 
 
@@ -31,6 +32,7 @@ class _Owned:
 
 class Terminals:
     def __init__(self, sessions: Sessions, marker_prefix: str = "") -> None:
+        self.scrollback = DEFAULT_SCROLLBACK
         self._sessions = sessions
         self._marker_prefix = marker_prefix
         self._owned: dict[Session, _Owned] = {}
@@ -128,7 +130,7 @@ class Terminals:
             owned.closed_ids.add(terminal_id)
             self._publish(session)
 
-        terminal = Terminal(terminal_id, child, argv, session.cwd, size, marker, end_signal)
+        terminal = Terminal(terminal_id, child, argv, session.cwd, size, self.scrollback, marker, end_signal)
         owned.open[terminal_id] = terminal
         terminal.on_exit.add(lambda: self._publish(session))
         terminal.on_closed.add(closed)

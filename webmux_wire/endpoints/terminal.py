@@ -7,7 +7,6 @@ from webmux_agents.environment import child_environment
 from webmux_agents.errors import Refusal
 from webmux_agents.host import Host
 from webmux_agents.jsontext import Json
-from webmux_agents.terminal.output import SCROLLBACK_LINES
 from webmux_agents.terminal.shells import available_shells
 from webmux_agents.terminal.terminal import Terminal
 from webmux_agents.terminal.terminals import COLS, ROWS
@@ -31,7 +30,7 @@ def environment(host: Host, *, agent_id: str) -> Json:
         "maxInputBytes": MAX_INPUT_BYTES,
         "maxCols": COLS[-1],
         "maxRows": ROWS[-1],
-        "scrollback": SCROLLBACK_LINES,
+        "scrollback": host.terminals.scrollback,
         "maxBufferedBytes": MAX_BUFFERED_BYTES,
     }
 
