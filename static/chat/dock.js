@@ -1,15 +1,10 @@
 /** @import { Conversation } from "./model/conversation.js" */
 import { html } from "../core/preact.js";
-import { loadStyle } from "../ui/lazy.js";
 import { Composer } from "./composer/composer.js";
 import { Queue } from "./composer/queue.js";
 import { Announcer, StatusLine } from "./composer/status.js";
 import { useValue } from "./context.js";
-import { warmUpParser } from "./markdown.js";
 import { Request } from "./requests/request.js";
-
-await Promise.all(["chat/composer/composer.css", "chat/requests/requests.css"].map(loadStyle));
-warmUpParser();
 
 /** All that is below the timeline. @param {{ conversation: Conversation }} props */
 export function Dock({ conversation }) {

@@ -1,6 +1,5 @@
 import { html, useState } from "../core/preact.js";
 import { Icon } from "../ui/controls.js";
-import { upload } from "../ui/uploads.js";
 import { t } from "./strings.js";
 
 /**
@@ -9,6 +8,8 @@ import { t } from "./strings.js";
  */
 export function useFileTarget(sessionId) {
   const [isOver, setOver] = useState(false);
+  const upload = async (/** @type {File[]} */ files) =>
+    (await import("../ui/uploads.js")).upload(sessionId, files);
   const handlers = {
     onDragOver(/** @type {DragEvent} */ event) {
       if (!event.dataTransfer?.types.includes("Files")) return;
@@ -19,7 +20,7 @@ export function useFileTarget(sessionId) {
       setOver(false);
       if (!event.dataTransfer?.files.length) return;
       event.preventDefault();
-      upload(sessionId, event.dataTransfer.files);
+      upload([...event.dataTransfer.files]);
     },
     onPaste(/** @type {ClipboardEvent} */ event) {
       const { files, types } = event.clipboardData ?? new DataTransfer();
@@ -27,7 +28,7 @@ export function useFileTarget(sessionId) {
       const isRichText = types.includes("text/plain") && types.includes("text/html");
       if (!files.length || isRichText) return;
       event.preventDefault();
-      upload(sessionId, files);
+      upload([...files]);
     },
   };
   const cover = html`<div class="chat-drop" onDragLeave=${() => setOver(false)} onPointerMove=${() => setOver(false)}>

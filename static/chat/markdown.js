@@ -5,13 +5,13 @@
  * @import { Children } from "../core/preact.js"
  * @import { Piece } from "./model/segments.js"
  */
-import { classes, createContext, html, useContext, useMemo } from "../core/preact.js";
+import { whenIdle } from "../core/device.js";
+import { classes, createContext, html, memo, useContext, useMemo } from "../core/preact.js";
 import { CodeBlock, useHighlight } from "../ui/code.js";
 import { CopyButton, Icon } from "../ui/controls.js";
 import { loadStyle } from "../ui/lazy.js";
 import { Marked } from "../vendor/marked.js";
 import DOMPurify from "../vendor/purify.js";
-import { memo } from "./memo.js";
 import { linkDefinitions, piecesOf, splitMarkdown } from "./model/segments.js";
 import { t } from "./strings.js";
 
@@ -20,6 +20,8 @@ await loadStyle("chat/markdown.css");
 const TAGS = "p br hr h1 h2 h3 h4 h5 h6 blockquote ul ol li input pre code em strong del kbd sub sup a img";
 const TABLE_TAGS = "table thead tbody tr th td";
 const HARMLESS_HTML = /^<\/?(?:br|kbd|sub|sup) ?\/?>$/i;
+const UNDERLINE = /[^\n]\n {0,3}[=-]+[ \t]*(?:\n|$)/;
+const DELIMITER_ROW = /^[^\n]*\n[ \t|:]*-/;
 
 DOMPurify.setConfig({
   ALLOWED_TAGS: `${TAGS} ${TABLE_TAGS}`.split(" "),
@@ -31,6 +33,12 @@ DOMPurify.setConfig({
 const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
 const marked = new Marked({
+  // The parser's two largest patterns are slow to compile, so each waits for a text that may need it.
+  // `false` leaves the text to the parser's own rule.
+  tokenizer: {
+    lheading: (source) => (UNDERLINE.test(source) ? false : undefined),
+    table: (source) => (DELIMITER_ROW.test(source) ? false : undefined),
+  },
   renderer: {
     html({ text, block }) {
       if (HARMLESS_HTML.test(text)) return text;
@@ -105,10 +113,16 @@ function blocksOf(source) {
   }
 }
 
-/** The parser's patterns are compiled at first use, which would otherwise hold up typing as the first answer arrives. */
+/** The parser's patterns are compiled at first use, which would otherwise hold up the first messages, or typing. */
 export function warmUpParser() {
-  const samples = ["# a\n\nb **c** *d* `e` [f](g)", "- a\n- b\n\n1. c", "| a |\n|---|\n| b |"];
-  for (const sample of samples) setTimeout(blocksOf, 0, `${sample}\n\n${sample}`);
+  const samples = ["# a", "b **c** *d* `e`", "[f](g) h", "- a\n- b\n\n1. c", "| a |\n|---|\n| b |", "a\n==="];
+  // A pattern is compiled once more at its second use.
+  const left = [...samples, ...samples];
+  const next = () => {
+    blocksOf(left.shift() ?? "");
+    if (left.length) whenIdle(next);
+  };
+  whenIdle(next);
 }
 
 const Prose = memo((/** @type {{ source: string, live?: boolean }} */ { source, live }) => {

@@ -2,36 +2,35 @@ import { showInCodePanel } from "../core/panes.js";
 import { html, useCallback, useLayoutEffect, useMemo } from "../core/preact.js";
 import { useProjection } from "../core/sessions.js";
 import { useStore } from "../core/store.js";
-import { lazy, loadStyle } from "../ui/lazy.js";
+import { fetchTogether, lazy } from "../ui/lazy.js";
 import { SessionId } from "./context.js";
 import { useFileTarget } from "./file-target.js";
-import { OpenPath } from "./markdown.js";
+import { OpenPath, warmUpParser } from "./markdown.js";
 import { Conversation } from "./model/conversation.js";
 import { Timeline } from "./timeline/timeline.js";
-// Named here so that they are fetched with the rest, and not a round trip or three later.
-import "../ui/diff.js";
-import "../vendor/marked.js";
-import "../vendor/purify.js";
-import "./model/entries.js";
-import "./model/live-answer.js";
-import "./timeline/row.js";
-import "./timeline/tools.js";
 
-await Promise.all(["chat/pane.css", "chat/timeline/timeline.css"].map(loadStyle));
+warmUpParser();
 
 // The newest message comes first. The rest loads once that is drawn, or soon if the pane is only being preloaded.
 const PRELOAD_DOCK_AFTER_MS = 1000;
+const DOCK_FILES = `ui/uploads.js chat/actions.js chat/dock.js chat/composer/attachments.js chat/composer/commands.js
+  chat/composer/composer.js chat/composer/composer.css chat/composer/options.js chat/composer/queue.js
+  chat/composer/status.js chat/composer/usage.js chat/model/form.js chat/requests/form.js chat/requests/request.js
+  chat/requests/requests.css ui/diff.js`;
 let isDockLoaded = false;
 const Dock = lazy(async () => {
-  const module = await import("./dock.js");
+  const [, module] = await Promise.all([fetchTogether(DOCK_FILES), import("./dock.js")]);
   isDockLoaded = true;
   return module.Dock;
 });
 setTimeout(Dock.preload, PRELOAD_DOCK_AFTER_MS);
 
-/** Read-only unless the session is active. Give it the session's id as its key. @param {{ sessionId: string }} props */
-export function ChatPane({ sessionId }) {
-  const conversation = useMemo(() => new Conversation(sessionId), []);
+/**
+ * Read-only unless the session is active. Give it the session's id as its key.
+ * @param {{ sessionId: string, feed: import("./model/conversation.js").Feed }} props
+ */
+export function ChatPane({ sessionId, feed }) {
+  const conversation = useMemo(() => new Conversation(sessionId, feed), []);
   useLayoutEffect(() => conversation.open(), []);
   const isDrawn = useStore(conversation.view, (view) => view.loaded);
   const isActive = useProjection(sessionId, "hybrid")?.state === "active";

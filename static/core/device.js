@@ -56,3 +56,9 @@ visualViewport?.addEventListener("scroll", followKeyboard);
  * @param {KeyboardEvent} event
  */
 export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+/** Within half a second at most. Safari has no idle callbacks. @param {() => void} work */
+export function whenIdle(work) {
+  if (typeof requestIdleCallback === "function") requestIdleCallback(work, { timeout: 500 });
+  else setTimeout(work, 50);
+}

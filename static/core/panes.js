@@ -12,6 +12,9 @@ export function addToDraft(sessionId, text) {
   draftOf(sessionId).update((draft) => [draft, text].filter(Boolean).join("\n\n"));
 }
 
+/** Finished uploads that wait to go with the next chat message. */
+export const attachmentsOf = perKey(() => new Store(/** @type {import("../ui/uploads.js").Upload[]} */ ([])));
+
 /** The size that this device's terminal last had, so that a new one starts right. */
 export const terminalSize = storedOnDevice(
   "terminal-size",

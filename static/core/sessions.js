@@ -9,6 +9,9 @@ import { Store, useStore } from "./store.js";
  * @typedef {{workspaceId: string, path: string, title: string, sessionIds: string[]}} Workspace
  */
 
+const FIRST_PAGE_MESSAGES = 30;
+const REOPEN_MS = 2000;
+
 /** By session id; null until the first list has come. */
 export const rows = new Store(/** @type {Record<string, Row> | null} */ (null));
 /** By session id. */
@@ -110,11 +113,48 @@ function workspaceChanged({ type, value, workspace, workspaceId, workspaceIds, .
 export function followServer() {
   /** These must never stay closed; the server ends one whose reader fell too far behind. */
   const keepFollowing = (/** @type {string} */ endpoint, /** @type {(frame: any) => void} */ onItem) => {
-    const onError = () => setTimeout(stream.reopen, 2000);
+    const onError = () => setTimeout(stream.reopen, REOPEN_MS);
     const stream = follow(endpoint, {}, { onItem, onError, onDisconnect: () => seqs.clear() });
   };
   keepFollowing("$events", hostEvent);
   keepFollowing("session/control", projectionChanged);
   keepFollowing("workspace/follow", workspaceChanged);
   keepFollowing("settings/follow", (values) => settings.set(values));
+}
+
+/**
+ * Follows a session's log from its newest messages on. What comes before there is a reader is kept for it.
+ * @param {string} sessionId
+ */
+export function followLog(sessionId) {
+  /** @typedef {{item?: any, error?: unknown}} News */
+  /** @type {News[]} */
+  const unread = [];
+  /** @type {(news: News) => void} */
+  let tell = (news) => void unread.push(news);
+  let timer = 0;
+  const address = { kind: "session", sessionId };
+  const args = { address, assistantStream: true, maxMessages: FIRST_PAGE_MESSAGES };
+  const stream = follow("session/follow", args, {
+    onItem(item) {
+      if (item.type === "snapshot") mergeProjections({ [sessionId]: item.projections });
+      tell({ item });
+    },
+    onError(error) {
+      tell({ error });
+      timer = setTimeout(stream.reopen, REOPEN_MS);
+    },
+  });
+  return {
+    address,
+    /** @param {(news: News) => void} reader */
+    read(reader) {
+      tell = reader;
+      for (const news of unread.splice(0)) reader(news);
+    },
+    close() {
+      stream.cancel();
+      clearTimeout(timer);
+    },
+  };
 }

@@ -5,7 +5,7 @@ import { html, useEffect, useState } from "../core/preact.js";
 import { serverInfo, useCall } from "../core/server.js";
 import { projections, rows, shortPath } from "../core/sessions.js";
 import { useStore } from "../core/store.js";
-import { PRELOAD_AFTER_MS, preloadPaneOf } from "../session/panes.js";
+import { preloadPaneOf } from "../session/panes.js";
 import { Button, Empty, Icon, IconButton, Notice } from "../ui/controls.js";
 import { lazy } from "../ui/lazy.js";
 import { MenuButton } from "../ui/menu.js";
@@ -90,9 +90,8 @@ function Groups() {
   const screens = useScreens();
   const likeliest = open[0]?.sessionIds[0];
   useEffect(() => {
-    if (!likeliest) return;
-    const timer = setTimeout(preloadPaneOf, PRELOAD_AFTER_MS, likeliest);
-    return () => clearTimeout(timer);
+    // The list is drawn by now, and a person takes a moment to choose.
+    if (likeliest) preloadPaneOf(likeliest);
   }, [likeliest]);
   const listed = (/** @type {Group[]} */ groups) =>
     groups.map(

@@ -1,20 +1,35 @@
 // The panes and panels of a session, which load on demand.
 
-import { html } from "../core/preact.js";
-import { link } from "../core/server.js";
-import { projections } from "../core/sessions.js";
-import { lazy, loadStyle } from "../ui/lazy.js";
+import { html, useLayoutEffect, useMemo } from "../core/preact.js";
+import { call, link } from "../core/server.js";
+import { followLog, projections } from "../core/sessions.js";
+import { fetchTogether, lazy } from "../ui/lazy.js";
 
 /** What is on show gets the link to itself for this long. */
 export const PRELOAD_AFTER_MS = 1500;
 
-/** Its modules would ask for these one after another, and only once all of them have arrived. */
-const CHAT_STYLES = ["ui/code.css", "chat/markdown.css", "chat/pane.css", "chat/timeline/timeline.css"];
+/** All that the newest message needs. A test keeps the list whole. */
+const CHAT_FILES = `vendor/marked.js vendor/purify.js ui/code.js ui/code.css chat/pane.js chat/pane.css chat/context.js
+  chat/file-target.js chat/markdown.js chat/markdown.css chat/strings.js chat/model/conversation.js chat/model/entries.js
+  chat/model/history.js chat/model/outbox.js chat/model/rows.js chat/model/segments.js chat/timeline/parts.js
+  chat/timeline/row.js chat/timeline/timeline.js chat/timeline/timeline.css chat/timeline/tools.js
+  chat/timeline/viewport.js`;
 
-export const ChatPane = lazy(async () => {
-  const [module] = await Promise.all([import("../chat/pane.js"), Promise.all(CHAT_STYLES.map(loadStyle))]);
+const Chat = lazy(async () => {
+  const styles = fetchTogether(CHAT_FILES);
+  // The Markdown parser is slow to start, and does that while the other modules arrive.
+  const [module] = await Promise.all([import("../chat/pane.js"), import("../vendor/marked.js"), styles]);
   return module.ChatPane;
 });
+
+/** The messages travel while the code that shows them does. @param {{sessionId: string}} props */
+export function ChatPane({ sessionId }) {
+  const feed = useMemo(() => followLog(sessionId), []);
+  useLayoutEffect(() => feed.close, []);
+  return html`<${Chat} sessionId=${sessionId} feed=${feed} />`;
+}
+ChatPane.preload = Chat.preload;
+
 export const TerminalPane = lazy(() => import("../terminal/pane.js").then((module) => module.TerminalPane));
 const CodePanel = lazy(() => import("../panels/code.js").then((module) => module.CodePanel));
 const JobsPanel = lazy(() => import("../panels/jobs.js").then((module) => module.JobsPanel));
@@ -33,9 +48,20 @@ export function sideShown(hybrid) {
   return hybrid.side === "switching" ? hybrid.from : hybrid.side;
 }
 
+/** @param {Record<string, any>} values A session's projections. */
+const paneFor = ({ hybrid }) => (sideShown(hybrid) === "acp" ? ChatPane : TerminalPane);
+
 /** For a session that is about to be opened. @param {string} sessionId */
 export function preloadPaneOf(sessionId) {
   // An import that fails cannot be tried again.
   if (link.value !== "online") return;
-  (sideShown(projections.value[sessionId].hybrid) === "acp" ? ChatPane : TerminalPane).preload();
+  paneFor(projections.value[sessionId]).preload();
+}
+
+/** For a page that starts at a session: one call tells its side well before the link and the list do. @param {string} sessionId */
+export function preloadFirstPane(sessionId) {
+  call("session/projections", { sessionId }).then(
+    (found) => found && paneFor(found.values).preload(),
+    () => {}, // The page finds out for itself, and says why.
+  );
 }

@@ -10,23 +10,47 @@ const t = strings({
   safe: ["Your sessions keep running on the server.", "会话仍在服务器上运行。"],
 });
 
+/** @param {object} attributes */
+const addLink = (attributes) =>
+  document.head.append(Object.assign(document.createElement("link"), attributes));
+
 /** Takes a path from the root of the UI. A module awaits it at its top level. */
 export const loadStyle = perKey(
   (path) =>
     new Promise((onload, reject) => {
       const onerror = () => reject(new TypeError(`Failed to load resource ${path} of a module`));
-      const attributes = { rel: "stylesheet", href: new URL(path, baseUrl), onload, onerror };
-      document.head.append(Object.assign(document.createElement("link"), attributes));
+      addLink({ rel: "stylesheet", href: new URL(path, baseUrl), onload, onerror });
     }),
 );
 
 /**
+ * Asks for all of a part's files at once. Its modules would find them one after another, a round trip each.
+ * @param {string} list Paths from the root of the UI, with white space between them.
+ */
+export function fetchTogether(list) {
+  const paths = list.split(/\s+/);
+  for (const path of paths.filter((path) => path.endsWith(".js"))) {
+    addLink({ rel: "modulepreload", href: new URL(path, baseUrl) });
+  }
+  return Promise.all(paths.filter((path) => path.endsWith(".css")).map(loadStyle));
+}
+
+let hasBeenOffline = false;
+link.subscribe((state) => {
+  hasBeenOffline ||= state === "offline";
+});
+
+const Loading = () => html`<div class="empty late"><${Spinner} /></div>`;
+
+/**
  * A component that loads at first use, or on `preload()`. Its failure leaves the rest of the page working.
  * @param {() => Promise<Function>} load
+ * @param {Function | null} Placeholder
  */
-export function lazy(load) {
+export function lazy(load, Placeholder = Loading) {
   /** @type {Function | undefined} */
   let loaded;
+  let hasPreloadFailed = false;
   const loadOnce = async () => {
     loaded ??= await load();
   };
@@ -37,6 +61,8 @@ export function lazy(load) {
     const [crash] = useErrorBoundary(reportError);
     useEffect(() => {
       if (loaded) return setOutcome("loaded");
+      // An outage that is over cut the preloading short. Browsers remember a failed import until the page loads again.
+      if (hasPreloadFailed && hasBeenOffline && link.value === "online") return location.reload();
       loadOnce().then(
         () => setOutcome("loaded"),
         (error) => {
@@ -46,7 +72,6 @@ export function lazy(load) {
       );
     }, []);
     useEffect(() => {
-      // Browsers remember a failed import until the page loads again.
       if (hasFailed) return link.subscribe((state) => state === "online" && location.reload());
     }, [hasFailed]);
     if (hasFailed || crash) {
@@ -54,8 +79,11 @@ export function lazy(load) {
         <${Button} onClick=${() => location.reload()}>${common("reload")}<//>
       <//>`;
     }
-    return loaded ? html`<${loaded} ...${props} />` : html`<div class="empty late"><${Spinner} /></div>`;
+    return loaded ? html`<${loaded} ...${props} />` : Placeholder && html`<${Placeholder} />`;
   }
-  // A failure shows when the component is mounted.
-  return Object.assign(Lazy, { preload: () => loadOnce().catch(() => {}) });
+  const preload = () =>
+    loadOnce().catch(() => {
+      hasPreloadFailed = true;
+    });
+  return Object.assign(Lazy, { preload });
 }

@@ -1,6 +1,7 @@
 // Uploads belong to the session, not to a pane, so a switch neither ends nor loses them.
 
 import { describeError, strings } from "../core/i18n.js";
+import { attachmentsOf } from "../core/panes.js";
 import { html } from "../core/preact.js";
 import { rpc } from "../core/server.js";
 import { perKey, Store, useStore } from "../core/store.js";
@@ -21,9 +22,6 @@ const MAX_BYTES = 100 * 1024 * 1024;
  * @typedef {{receiptId: string, name: string, path: string, bytes: number, file: File}} Upload
  * @typedef {{file: File, take?: (upload: Upload) => boolean}} Pending
  */
-
-/** Finished uploads that wait to go with the next chat message. */
-export const attachmentsOf = perKey(() => new Store(/** @type {Upload[]} */ ([])));
 
 class Uploader {
   progress = new Store(

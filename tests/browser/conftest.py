@@ -3,6 +3,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.hybrid.rig import Rig
 from tests.support.browser import SIZES, Device, launch
+from tests.support.chat_page import ChatPage, create_chat
 
 
 # Not for the whole session: Playwright holds the thread's event loop, which other tests need for asyncio.run.
@@ -50,3 +51,14 @@ def phone(new_device):
 def rig(server):
     """The server with the scripted agent."""
     return Rig(server)
+
+
+@pytest.fixture
+def chat(device, server, client):
+    """The page of a new chat, at both sizes."""
+    return ChatPage(device, server, create_chat(server, client))
+
+
+@pytest.fixture
+def desktop_chat(desktop, server, client):
+    return ChatPage(desktop, server, create_chat(server, client))

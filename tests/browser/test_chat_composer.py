@@ -20,16 +20,6 @@ HAND_OVER_FILE = """(element, kind) => {
 }"""
 
 
-@pytest.fixture
-def chat(device, server, client):
-    return ChatPage(device, server, create_chat(server, client))
-
-
-@pytest.fixture
-def desktop_chat(desktop, server, client):
-    return ChatPage(desktop, server, create_chat(server, client))
-
-
 def prompts(server):
     return [entry["text"] for entry in Scripted(server).journal("prompt")]
 

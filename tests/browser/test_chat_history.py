@@ -49,6 +49,52 @@ def question_numbers(chat):
     return [int(number) for number in re.findall(r"question (\d+)", chat.log.text_content())]
 
 
+def test_the_chats_modules_are_asked_for_together_and_older_pages_wait(phone, server, client, session_id):
+    add_history(client, session_id, 50)
+    requested = []
+    phone.page.on("request", lambda request: requested.append(request.url))
+    chat = ChatPage(phone, server, session_id)
+    chat.see("answer 50")
+    preloaded = chat.page.locator("link[rel=modulepreload]").evaluate_all("all => all.map((it) => it.href)")
+    others = {url for url in requested if url.endswith(".js")} - set(preloaded)
+    assert {url.rpartition("/")[2] for url in others} <= {"main.js", "service-worker.js"}
+    assert not [url for url in requested if url.endswith("session/page")]
+
+
+def test_what_happens_while_the_chats_code_loads_is_shown_once(desktop, server, client, session_id):
+    add_history(client, session_id, 1)
+    held, frames = [], []
+    desktop.page.route("**/chat/pane.js", lambda route: held.append(route))
+    desktop.page.on("websocket", lambda socket: socket.on("framereceived", lambda it: frames.append(it)))
+    page = desktop.open(server, f"/s/{session_id}")
+
+    def has_received(text):
+        page.evaluate("0")  # Lets Playwright deliver its events.
+        return held and any(text in frame and '"event"' in frame for frame in frames)
+
+    wait_for(lambda: has_received("answer 1"))
+    client.prompt(session_id, "meanwhile")
+    wait_for(lambda: has_received("echo: meanwhile"))
+    held[0].continue_()
+    expect(page.get_by_role("log").locator("p")).to_have_text(
+        ["question 1", "answer 1", "meanwhile", "echo: meanwhile"]
+    )
+
+
+def test_a_chat_opens_although_an_outage_cut_its_preloading_short(desktop, server, client, session_id, relay):
+    add_history(client, session_id, 1)
+    desktop.allow_errors()
+    desktop.page.route("**/chat/pane.js", lambda route: route.abort(), times=1)
+    with desktop.page.expect_event("requestfailed"):
+        page = desktop.open(server, url=relay.url)
+    relay.cut()
+    expect(page.get_by_text("Connection lost")).to_be_visible()
+    relay.restore()
+    expect(page.get_by_text("Connection lost")).to_be_hidden()
+    page.locator(f"a[href$='{session_id}']").click()
+    expect(page.get_by_role("log")).to_contain_text("answer 1")
+
+
 def test_scrolling_through_a_long_history_keeps_the_page_small_and_still(device, server, client, session_id):
     add_history(client, session_id, 150)
     chat = ChatPage(device, server, session_id)

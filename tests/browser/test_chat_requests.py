@@ -1,14 +1,8 @@
 """Permission requests and forms."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.chat_page import ChatPage, create_chat
-
-
-@pytest.fixture
-def chat(device, server, client):
-    return ChatPage(device, server, create_chat(server, client))
 
 
 def test_a_request_takes_the_composers_place_and_keeps_the_draft(chat, client):

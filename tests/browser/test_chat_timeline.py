@@ -2,21 +2,10 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.scripted.behaviours.page import long_text
 from tests.support.chat_page import ChatPage, create_chat
-
-
-@pytest.fixture
-def chat(device, server, client):
-    return ChatPage(device, server, create_chat(server, client))
-
-
-@pytest.fixture
-def desktop_chat(desktop, server, client):
-    return ChatPage(desktop, server, create_chat(server, client))
 
 
 def clipboard(chat):

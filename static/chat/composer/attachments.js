@@ -1,12 +1,13 @@
 /** @import { Upload } from "../../ui/uploads.js" */
 import { formatBytes } from "../../core/i18n.js";
+import { attachmentsOf } from "../../core/panes.js";
 import { html } from "../../core/preact.js";
 import { useStore } from "../../core/store.js";
 import { IconButton } from "../../ui/controls.js";
-import { attachmentsOf, UploadProgress } from "../../ui/uploads.js";
+import { UploadProgress } from "../../ui/uploads.js";
 import { useSessionId } from "../context.js";
 import { t } from "../strings.js";
-import { Chip } from "../timeline/blocks.js";
+import { Chip } from "../timeline/parts.js";
 
 /** The files that go with the next message, and the one that is on its way. */
 export function Attachments() {

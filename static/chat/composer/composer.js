@@ -1,11 +1,10 @@
 import { isComposing, isTouch } from "../../core/device.js";
-import { draftOf, useInsertTarget } from "../../core/panes.js";
-import { html, useLayoutEffect, useRef } from "../../core/preact.js";
+import { attachmentsOf, draftOf, useInsertTarget } from "../../core/panes.js";
+import { html, memo, useLayoutEffect, useRef } from "../../core/preact.js";
 import { useStore } from "../../core/store.js";
 import { Button, IconButton } from "../../ui/controls.js";
-import { attachmentsOf, chooseAndUpload, useUploading } from "../../ui/uploads.js";
+import { chooseAndUpload, useUploading } from "../../ui/uploads.js";
 import { useRunning, useSessionId, useValue } from "../context.js";
-import { memo } from "../memo.js";
 import { outboxOf } from "../model/outbox.js";
 import { t } from "../strings.js";
 import { Attachments } from "./attachments.js";

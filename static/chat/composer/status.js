@@ -9,7 +9,7 @@ import { Popover } from "../../ui/menu.js";
 import { useAction } from "../actions.js";
 import { useRunning, useValue } from "../context.js";
 import { t } from "../strings.js";
-import { PlanSteps, planProgress } from "../timeline/plan.js";
+import { PlanSteps, planProgress } from "../timeline/parts.js";
 
 const ANNOUNCED_CHARACTERS = 400;
 

@@ -6,18 +6,17 @@
  * @import { Block, Entry, Message } from "./types.js"
  * @typedef {{ key: string, kind: "waiting", content: Block[], stage: "sending" | "queued" | "steering" }} Waiting
  *   A message that the agent has not been given yet. In the queue, `key` is its id there.
+ * @typedef {ReturnType<typeof import("../../core/sessions.js").followLog>} Feed
  * @typedef {{ rows: (Row | Waiting)[], loaded: boolean, hasOlder: boolean, queue: Waiting[], error: unknown }} View
  */
-import { call, follow } from "../../core/server.js";
-import { mergeProjections, projections } from "../../core/sessions.js";
+import { call } from "../../core/server.js";
+import { projections } from "../../core/sessions.js";
 import { Store } from "../../core/store.js";
 import { History } from "./history.js";
 import { outboxOf } from "./outbox.js";
 import { Rows } from "./rows.js";
 
-const FIRST_PAGE_MESSAGES = 30;
 const PAGE_MESSAGES = 100;
-const REOPEN_MS = 2000;
 
 export class Conversation {
   view = new Store(
@@ -28,36 +27,27 @@ export class Conversation {
   /** @type {unknown} */
   #error = null;
   #history;
-  #address;
 
-  /** @param {string} sessionId */
-  constructor(sessionId) {
+  /** @param {string} sessionId @param {Feed} feed */
+  constructor(sessionId, feed) {
     this.sessionId = sessionId;
-    const address = { kind: "session", sessionId };
-    this.#address = address;
+    const { address } = feed;
     this.#history = new History(
       (throughSeq) =>
         call("session/page", { address, throughSeq, maxMessages: PAGE_MESSAGES }, { retry: true }),
       () => this.#changed(),
     );
+    feed.read(({ item, error }) => {
+      if (error) return this.#failed(error);
+      this.#error = null;
+      this.#history.receive(item);
+    });
+    // What has come already is part of the first frame.
+    if (this.#history.loaded) this.#show();
   }
 
-  /** Follows the session until the returned function is called. */
+  /** Follows the outbox and the projections too, until the returned function is called. */
   open() {
-    let timer = 0;
-    const args = { address: this.#address, assistantStream: true, maxMessages: FIRST_PAGE_MESSAGES };
-    const stream = follow("session/follow", args, {
-      onItem: (item) => {
-        if (item.type === "snapshot") mergeProjections({ [this.sessionId]: item.projections });
-        this.#error = null;
-        this.#history.receive(item);
-      },
-      // The server also ends the stream of a reader who fell too far behind.
-      onError: (error) => {
-        this.#failed(error);
-        timer = setTimeout(stream.reopen, REOPEN_MS);
-      },
-    });
     let values = projections.value[this.sessionId];
     const subscriptions = [
       outboxOf(this.sessionId).messages.subscribe(() => this.#changed()),
@@ -67,14 +57,14 @@ export class Conversation {
       }),
     ];
     return () => {
-      for (const stop of [stream.cancel, ...subscriptions]) stop();
-      clearTimeout(timer);
+      for (const stop of subscriptions) stop();
       cancelAnimationFrame(this.#frame);
     };
   }
 
   loadOlder() {
-    if (this.#history.hasOlder && !this.#error)
+    // An empty list is near its top too, so the newest page must be on show first.
+    if (this.view.value.loaded && this.#history.hasOlder && !this.#error)
       this.#history.loadOlder().catch((error) => this.#failed(error));
   }
 
@@ -90,10 +80,13 @@ export class Conversation {
   }
 
   #changed() {
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
-      this.view.set(this.#workOutView());
-    });
+    this.#frame ||= requestAnimationFrame(() => this.#show());
+  }
+
+  #show() {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = 0;
+    this.view.set(this.#workOutView());
   }
 
   /** @returns {View} */

@@ -4,8 +4,7 @@
  * @import { Entry, SessionEvent } from "./types.js"
  * @typedef {{ records: { event: SessionEvent }[], hasMore: boolean }} Page
  */
-import { Entries } from "./entries.js";
-import { LiveAnswer } from "./live-answer.js";
+import { Entries, LiveAnswer } from "./entries.js";
 
 /** After a longer absence than this many pages, the history starts again from the newest one. */
 const MOST_PAGES_TO_CATCH_UP = 20;

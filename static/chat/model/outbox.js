@@ -5,11 +5,10 @@
  * @import { Upload } from "../../ui/uploads.js"
  * @typedef {{ requestId: string, text: string, files: Upload[], mode: "queue" | "steer", time: number }} Outgoing
  */
-import { draftOf } from "../../core/panes.js";
+import { attachmentsOf, draftOf } from "../../core/panes.js";
 import { call, randomId } from "../../core/server.js";
 import { perKey, Store, storedOnDevice } from "../../core/store.js";
 import { toast, toastError } from "../../ui/toast.js";
-import { attachmentsOf } from "../../ui/uploads.js";
 import { t } from "../strings.js";
 
 /** A message from an earlier visit that is older than this would come as a surprise, so it becomes a draft. */

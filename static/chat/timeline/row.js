@@ -5,18 +5,15 @@
  * @import { Block, EntryOf } from "../model/types.js"
  */
 import { requestSwitch } from "../../core/panes.js";
-import { classes, html, useState } from "../../core/preact.js";
+import { classes, html, memo, useState } from "../../core/preact.js";
 import { link } from "../../core/server.js";
 import { useStore } from "../../core/store.js";
 import { Button, CopyButton, Icon, Spinner } from "../../ui/controls.js";
 import { useSessionId, useValue } from "../context.js";
 import { Markdown, MarkdownPiece } from "../markdown.js";
-import { memo } from "../memo.js";
 import { textOf } from "../model/conversation.js";
 import { describeBoundary, describeEnding, describeNotice, t } from "../strings.js";
-import { OtherBlock } from "./blocks.js";
-import { Fold } from "./fold.js";
-import { PlanSteps, planProgress } from "./plan.js";
+import { Fold, OtherBlock, PlanSteps, planProgress } from "./parts.js";
 import { Explored, ToolCall } from "./tools.js";
 
 const LONG_MESSAGE = /^(?:.{1200}|(?:[^\n]*\n){16})/s;

@@ -1,16 +1,18 @@
 /** @import { Diff, EntryOf, Tool } from "../model/types.js" */
 import { showInCodePanel } from "../../core/panes.js";
-import { html, useState } from "../../core/preact.js";
+import { html, memo, useState } from "../../core/preact.js";
 import { useSession } from "../../core/sessions.js";
 import { CodeBlock } from "../../ui/code.js";
 import { Button, CopyButton, Icon, Spinner } from "../../ui/controls.js";
-import { DiffCounts, DiffView } from "../../ui/diff.js";
+import { lazy } from "../../ui/lazy.js";
 import { useRunning, useSessionId } from "../context.js";
 import { Markdown } from "../markdown.js";
-import { memo } from "../memo.js";
 import { t } from "../strings.js";
-import { OtherBlock } from "./blocks.js";
-import { Fold } from "./fold.js";
+import { Fold, OtherBlock } from "./parts.js";
+
+// Neither has anything to show before a worker has answered, so the timeline does not wait for them.
+const DiffCounts = lazy(() => import("../../ui/diff.js").then((module) => module.DiffCounts), null);
+const DiffView = lazy(() => import("../../ui/diff.js").then((module) => module.DiffView));
 
 /** @type {Record<string, string>} */
 const ICONS = {

@@ -2,9 +2,12 @@
  * Decides which rows are in the DOM, and keeps the view still while they change: at the end for someone who
  * follows the conversation, else on the row being read. Safari has no scroll anchoring, so this does its own.
  */
+import { whenIdle } from "../../core/device.js";
 
 /** The weight of the rows that one task may add, which a slow phone lays out well within 100 ms. */
 const STEP = 2000;
+/** About what fills a phone's screen. The newest rows are shown before any that are out of sight. */
+const FIRST_STEP = 1400;
 /** Rows are dropped this many at a time, or more. */
 const FEWEST_DROPPED = 4;
 /** Rows are added when fewer pixels than this are left beyond the view, and dropped when they are `FAR`. */
@@ -29,7 +32,9 @@ export class Viewport {
   #anchors = [];
   /** @type {{ scroller: HTMLElement, list: HTMLElement } | null} */
   #elements = null;
-  #slideTimer = 0;
+  #isSlideDue = false;
+  /** Nothing has been added yet to the rows that the view started with. */
+  #isFresh = false;
   #weigh;
   #render;
   #onNearTop;
@@ -60,7 +65,7 @@ export class Viewport {
     observer.observe(list);
     return () => {
       observer.disconnect();
-      clearTimeout(this.#slideTimer);
+      this.#elements = null;
     };
   }
 
@@ -133,7 +138,8 @@ export class Viewport {
 
   #restartAtEnd() {
     this.#end = this.#rows.length;
-    this.#start = this.#reach(this.#end, -1);
+    this.#start = this.#reach(this.#end, -1, FIRST_STEP);
+    this.#isFresh = true;
     this.#gap = 0;
     this.#scrollTop = 0;
     this.following = true;
@@ -171,11 +177,15 @@ export class Viewport {
 
   /** Each step is a task of its own, so that keys are handled in between. */
   #slideSoon() {
-    this.#slideTimer ||= setTimeout(() => {
-      this.#slideTimer = 0;
+    if (this.#isSlideDue) return;
+    this.#isSlideDue = true;
+    const slide = () => {
+      this.#isSlideDue = this.#isFresh = false;
       this.#holdStill();
       this.#slide();
-    });
+    };
+    if (this.#isFresh) whenIdle(slide);
+    else setTimeout(slide);
   }
 
   #slide() {

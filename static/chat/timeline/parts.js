@@ -1,9 +1,10 @@
 /**
- * What a message or a tool's result holds besides text.
+ * What rows are made of besides text: folds, plans, files and pictures.
  *
- * @import { Block, ImageRef } from "../model/types.js"
+ * @import { Children } from "../../core/preact.js"
+ * @import { Block, ImageRef, Todo } from "../model/types.js"
  */
-import { html, useMemo } from "../../core/preact.js";
+import { html, useMemo, useState } from "../../core/preact.js";
 import { useCall } from "../../core/server.js";
 import { Icon } from "../../ui/controls.js";
 import { Dialog, showDialog } from "../../ui/dialog.js";
@@ -11,8 +12,45 @@ import { useSessionId } from "../context.js";
 import { t } from "../strings.js";
 
 const THUMBNAIL_SIZE = 220;
+const STEP_ICONS = { pending: "circle", in_progress: "circle-dot", completed: "circle-check" };
 
-/** @param {{ icon: string, name: string, children?: import("../../core/preact.js").Children }} props */
+/**
+ * One line that unfolds. What is inside costs nothing until then.
+ * @param {{ icon: string, label: Children, aside?: Children, inside: () => Children }} props
+ */
+export function Fold({ icon, label, aside, inside }) {
+  const [isOpen, setOpen] = useState(false);
+  return html`<div class="chat-fold">
+    <button type="button" class="chat-fold-line" aria-expanded=${isOpen} onClick=${() => setOpen(!isOpen)}>
+      <${Icon} name=${icon} size=${15} />
+      <span class="truncate">${label}</span>
+      <${Icon} name="chevron-right" size=${14} class="chat-chevron" />
+      <span class="chat-fold-aside">${aside}</span>
+    </button>
+    ${isOpen && html`<div class="chat-fold-inside">${inside()}</div>`}
+  </div>`;
+}
+
+/** @param {Todo[]} todos */
+export const planProgress = (todos) =>
+  t("planProgress", {
+    done: todos.filter(({ status }) => status === "completed").length,
+    count: todos.length,
+  });
+
+/** @param {{ todos: Todo[] }} props */
+export function PlanSteps({ todos }) {
+  return html`<ol class="chat-plan plain-list">
+    ${todos.map(({ content, status }) => {
+      const known = status in STEP_ICONS ? status : "pending";
+      return html`<li class=${known}>
+        <${Icon} name=${STEP_ICONS[known]} size=${15} /><span class="sr-only">${t(known)}: </span><span>${content}</span>
+      </li>`;
+    })}
+  </ol>`;
+}
+
+/** @param {{ icon: string, name: string, children?: Children }} props */
 export function Chip({ icon, name, children }) {
   return html`<span class="chat-chip">
     <${Icon} name=${icon} size=${14} /><span class="truncate" title=${name}>${name}</span>${children}
