@@ -61,17 +61,18 @@ export function lazy(load, Placeholder = Loading) {
     const [crash] = useErrorBoundary(reportError);
     useEffect(() => {
       if (loaded) return setOutcome("loaded");
-      // An outage that is over cut the preloading short. Browsers remember a failed import until the page loads again.
-      if (hasPreloadFailed && hasBeenOffline && link.value === "online") return location.reload();
       loadOnce().then(
         () => setOutcome("loaded"),
         (error) => {
+          // An outage that is over cut the preloading short.
+          if (hasPreloadFailed && hasBeenOffline && link.value === "online") return location.reload();
           reportError(error);
           setFailed(true);
         },
       );
     }, []);
     useEffect(() => {
+      // Some browsers remember a failed import until the page loads again.
       if (hasFailed) return link.subscribe((state) => state === "online" && location.reload());
     }, [hasFailed]);
     if (hasFailed || crash) {

@@ -84,7 +84,10 @@ def test_what_happens_while_the_chats_code_loads_is_shown_once(desktop, server, 
 def test_a_chat_opens_although_an_outage_cut_its_preloading_short(desktop, server, client, session_id, relay):
     add_history(client, session_id, 1)
     desktop.allow_errors()
-    desktop.page.route("**/chat/pane.js", lambda route: route.abort(), times=1)
+    loads = []
+    desktop.page.on("domcontentloaded", lambda page: loads.append(page))
+    # As in the browsers that remember a failed import.
+    desktop.page.route("**/chat/pane.js", lambda route: route.continue_() if loads[1:] else route.abort())
     with desktop.page.expect_event("requestfailed"):
         page = desktop.open(server, url=relay.url)
     relay.cut()

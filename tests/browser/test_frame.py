@@ -172,9 +172,10 @@ def test_two_tabs_share_a_draft(rig, desktop):
 
 def test_a_pane_that_cannot_load_says_so_and_leaves_the_rest_working(rig, desktop):
     desktop.allow_errors()
-    desktop.page.route("**/terminal/pane.js", lambda route: route.abort(), times=1)
+    desktop.page.route("**/terminal/pane.js", lambda route: route.abort())
     page = desktop.open(rig.server, f"/s/{start_shell(rig, 'Shell', 'echo ready; exec cat')}")
     expect(page.get_by_role("heading", name="could not be shown")).to_be_visible()
     expect(button(page, "Session menu")).to_be_visible()
+    page.unroute("**/terminal/pane.js")
     button(page, "Reload").click()
     expect(terminal(page)).to_contain_text("ready")
