@@ -11,12 +11,15 @@ def test_a_request_takes_the_composers_place_and_keeps_the_draft(chat, client):
     expect(chat.permission).to_contain_text("echo made")
     expect(chat.field).to_be_hidden()
     expect(chat.permission).to_be_focused()
+    call = chat.log.get_by_role("button", name="echo made")
+    expect(call).to_contain_text("Needs approval")
+    expect(call.locator(".spinner")).to_have_count(0)
     expect(chat.button("Yes")).to_be_enabled()
     chat.page.keyboard.type(" more\n")
     chat.device.check_accessibility()
     chat.press("No")
     chat.see("tool rejected")
-    expect(chat.log.get_by_role("button", name="echo made")).to_contain_text("Denied")
+    expect(call).to_contain_text("Denied")
     expect(chat.field).to_have_value("still typing")
 
 
@@ -88,8 +91,28 @@ def test_text_numbers_and_switches(chat):
     chat.see("accept name='Ada' count=3 loud=True speed='slow'")
 
 
-def test_a_form_with_an_unknown_field_can_only_be_declined_or_cancelled(desktop, server, client):
-    chat = ChatPage(desktop, server, create_chat(server, client))
+def test_a_half_filled_form_survives_leaving_and_a_reload(desktop_chat):
+    chat, page = desktop_chat, desktop_chat.page
+    chat.send("@fields")
+    name = chat.form.get_by_role("textbox", name="Name")
+    name.press_sequentially("Ada")
+    page.get_by_role("link", name="All sessions").click()
+    expect(chat.form).to_be_hidden()
+    page.go_back()
+    expect(name).to_have_value("Ada")
+    chat.form.get_by_role("spinbutton", name="Count").press_sequentially("3")
+    chat.form.get_by_role("switch", name="Loud").click()
+    page.reload()
+    expect(name).to_have_value("Ada")
+    chat.press("Submit")
+    chat.see("accept name='Ada' count=3 loud=True speed='slow'")
+    page.wait_for_function("() => !JSON.stringify(localStorage).includes('Ada')")
+    chat.send("@fields")
+    expect(name).to_have_value("")
+
+
+def test_a_form_with_an_unknown_field_can_only_be_declined_or_cancelled(desktop_chat):
+    chat = desktop_chat
     for button, action in (("Decline", "decline"), ("Cancel", "cancel")):
         chat.send("@fields object")
         expect(chat.form.get_by_role("button")).to_have_text(["Cancel", "Decline"])

@@ -4,13 +4,28 @@
  * @typedef {{ field: FormField, value: Value, onChange: (value: Value) => void }} FieldProps
  */
 import { isComposing } from "../../core/device.js";
-import { html, useId, useState } from "../../core/preact.js";
+import { html, useId, useLayoutEffect, useState } from "../../core/preact.js";
+import { perKey, storedOnDevice } from "../../core/store.js";
 import { Button, common, Field, Notice, Toggle } from "../../ui/controls.js";
+import { useSessionId } from "../context.js";
 import { answerOf, fieldsOf, initialValues } from "../model/form.js";
 import { t } from "../strings.js";
 
 /** @type {Record<string, string>} */
 const INPUT_TYPES = { email: "email", uri: "url", date: "date" };
+
+/** What has been filled in of a session's open form. */
+const formDraftOf = perKey((sessionId) =>
+  storedOnDevice(
+    `form:${sessionId}`,
+    /** @type {{ id: string, values: Record<string, Value> } | null} */ (null),
+  ),
+);
+
+/** @param {string} sessionId @param {{ id: string }[]} requests Those that are still open. */
+export function forgetClosedForm(sessionId, requests) {
+  formDraftOf(sessionId).update((draft) => (requests.some(({ id }) => id === draft?.id) ? draft : null));
+}
 
 /** @param {FormField} field @param {number} count How many choices are ticked. */
 function choiceProblem({ required, schema: { minItems = 0, maxItems = Infinity } }, count) {
@@ -48,6 +63,8 @@ function Choices({ field, value, onChange }) {
 /** @param {FieldProps} props */
 function Question({ field, value, onChange }) {
   const { kind, label, required, schema } = field;
+  // The field keeps its own text, since a half-typed number or date has no value yet.
+  const [firstValue] = useState(value);
   if (kind === "one" || kind === "many")
     return html`<${Choices} field=${field} value=${value} onChange=${onChange} />`;
   if (kind === "switch") {
@@ -67,15 +84,20 @@ function Question({ field, value, onChange }) {
           maxlength: schema.maxLength,
         };
   return html`<${Field} label=${label} hint=${schema.description}>
-    <input class="input" autocomplete="off" required=${required} defaultValue=${schema.default} ...${limits}
+    <input class="input" autocomplete="off" required=${required} defaultValue=${firstValue} ...${limits}
       onInput=${(/** @type {any} */ event) => onChange(event.target.value)} />
   <//>`;
 }
 
 /** @param {{ request: Form } & Answering} props */
-export function FormBody({ request: { message, schema, supported }, answer, disabled }) {
+export function FormBody({ request: { id, message, schema, supported }, answer, disabled }) {
   const fields = supported ? fieldsOf(schema) : [];
-  const [values, setValues] = useState(() => initialValues(fields));
+  const draft = formDraftOf(useSessionId());
+  // Read once, so that a tab submits what it shows, whatever is typed in another.
+  const [values, setValues] = useState(() =>
+    draft.value?.id === id ? draft.value.values : initialValues(fields),
+  );
+  useLayoutEffect(() => draft.set({ id, values }), [values]);
   const submitted = (/** @type {Event} */ event) => {
     event.preventDefault();
     answer({ action: "accept", content: answerOf(fields, values) });

@@ -1,11 +1,12 @@
 /** @import { Diff, EntryOf, Tool } from "../model/types.js" */
+import { stateLabel } from "../../app/status.js";
 import { showInCodePanel } from "../../core/panes.js";
 import { html, memo, useState } from "../../core/preact.js";
 import { useSession } from "../../core/sessions.js";
 import { CodeBlock } from "../../ui/code.js";
 import { Button, CopyButton, Icon, Spinner } from "../../ui/controls.js";
 import { lazy } from "../../ui/lazy.js";
-import { useRunning, useSessionId } from "../context.js";
+import { useRunning, useSessionId, useValue } from "../context.js";
 import { Markdown } from "../markdown.js";
 import { t } from "../strings.js";
 import { Fold, OtherBlock } from "./parts.js";
@@ -46,12 +47,19 @@ export function useShortener() {
   return (/** @type {string} */ text) => (cwd && cwd !== "/" ? text.replaceAll(`${cwd}/`, "") : text);
 }
 
-function Progress() {
-  return useRunning() && html`<${Spinner} label=${t("running")} />`;
+/** @param {{ calls: EntryOf<"tool">[] }} props */
+function Progress({ calls }) {
+  /** @type {{ callId?: string }[]} */
+  const requests = useValue("requests") ?? [];
+  const isRunning = useRunning();
+  if (calls.some((call) => requests.some(({ callId }) => callId === call.callId)))
+    return html`<span class="badge warning">${stateLabel("permission")}</span>`;
+  return isRunning && html`<${Spinner} label=${t("running")} />`;
 }
 
 /** @param {{ call: EntryOf<"tool"> }} props */
-function Outcome({ call: { tool, approval } }) {
+function Outcome({ call }) {
+  const { tool, approval } = call;
   if (approval === "rejected") return html`<span class="badge">${t("denied")}</span>`;
   const failure = tool.exitCode
     ? t("exitCode", { code: tool.exitCode })
@@ -59,7 +67,7 @@ function Outcome({ call: { tool, approval } }) {
   return html`${approval === "allowed-once" && html`<span class="badge">${t("allowed")}</span>`}
     ${failure && html`<span class="badge error">${failure}</span>`}
     ${tool.status === "unfinished" && html`<span class="badge">${t("unfinished")}</span>`}
-    ${isUnderWay(tool) && html`<${Progress} />`}`;
+    ${isUnderWay(tool) && html`<${Progress} calls=${[call]} />`}`;
 }
 
 export const ToolCall = memo((/** @type {{ call: EntryOf<"tool"> }} */ { call }) => {
@@ -78,7 +86,7 @@ export const ToolCall = memo((/** @type {{ call: EntryOf<"tool"> }} */ { call })
 export function Explored({ calls }) {
   const failures = calls.filter(({ tool }) => tool.status === "failed").length;
   const aside = html`${failures > 0 && html`<span class="badge error">${t("failures", { count: failures })}</span>`}
-    ${calls.some(({ tool }) => isUnderWay(tool)) && html`<${Progress} />`}`;
+    ${calls.some(({ tool }) => isUnderWay(tool)) && html`<${Progress} calls=${calls} />`}`;
   const list = () =>
     html`<div>${calls.map((call) => html`<${ToolCall} key=${call.key} call=${call} />`)}</div>`;
   return html`<${Fold} icon="search" label=${t("explored", { count: calls.length })} aside=${aside} inside=${list} />`;
