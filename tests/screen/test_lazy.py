@@ -43,7 +43,9 @@ def test_skipping_changes_nothing(xterm, monkeypatch, skipped):
         for _ in range(3):
             parts += generated.full_screen(random, *size, random.choice([0, 3, 10]))
             parts.append(
-                generated.lines(random, 200, random.choice([[], ["\t", "\x1b[K"], ["\r", "\b", "\n"]]))
+                generated.lines(
+                    random, 200, random.choice([[], ["\t", "\x1b[K", "\x1b(B"], ["\r", "\b", "\n"]])
+                )
             )
         output = "".join(parts)
         cut = random.randrange(len(output) // 2, len(output))
@@ -63,6 +65,12 @@ def test_a_flood_is_mostly_skipped_and_leaves_a_full_scrollback(xterm, skipped, 
     assert sum(map(len, skipped)) > len(output.encode()) / 2
     assert xterm.differences((80, 24), [output], screen=screen) == []
     assert len(screen.plain().split("\n")) == 5023
+
+
+def test_a_return_to_ascii_within_a_flood_is_not_skipped(xterm):
+    output = "\x1b(0" + "lqk\r\n" * 2000 + "\x1b(B" + "lqk\r\n" * 60_000
+    screen = asyncio.run(through_lazy_screen((80, 24), 100, [output]))
+    assert xterm.differences((80, 24), [output], ["lqk"], scrollback=100, screen=screen) == []
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -121,7 +121,9 @@ def test_no_query_survives_in_any_byte_stream(fragments, cuts):
 
 @given(
     st.lists(
-        st.sampled_from([*FRAGMENTS, b"\x1b[c", b"\x1b]0;", *["\x1b[31m中文\x1b[m\r\n".encode() * 50] * 9])
+        st.sampled_from(
+            [*FRAGMENTS, b"\x1b[c", b"\x1b]0;", *["\x1b[31m中文\x1b(B\x1b[m\r\n".encode() * 50] * 9]
+        )
     ),
     st.lists(st.integers(0, 5000)),
 )

@@ -15,7 +15,7 @@ _BULK_BYTES = 512
 _BELL = 0x07
 _CONTINUATION_BYTES = range(0x80, 0xC0)
 _LONGEST_COLOUR = 128
-_UNFINISHED_COLOUR = re.compile(rb"\x1b(?:\[[0-;]*+)?")
+_UNFINISHED_COLOUR = re.compile(rb"\x1b(?:\[[0-;]*+|\()?")
 
 # `str` is text for the screen, with the queries cut out of it. A signal's own bytes stay in the text.
 # `bytes` is bulk text that has nothing in it but colours. It is not decoded, and so may be invalid UTF-8.

@@ -10,7 +10,8 @@ from .pen import Pen, restyling
 
 NEWLINE = "\r\n"
 
-_OTHER_SEQUENCE = re.compile(rb"\x1b(?!\[[0-;]{0,99}+[mK])")
+# `tput sgr0` ends each colour with ESC ( B, which changes nothing while the character set is ASCII.
+_OTHER_SEQUENCE = re.compile(rb"\x1b(?!\[[0-;]{0,99}+[mK])(?!\(B)")
 # The eight-bit controls that start a sequence or set a tab stop.
 _EIGHT_BIT_CONTROL = re.compile(rb"\xc2[\x88\x90\x98\x9b\x9d-\x9f]")
 _ESC, _SHIFT_OUT, _SHIFT_IN, _EIGHT_BIT_LEAD = b"\x1b\x0e\x0f\xc2"
@@ -67,7 +68,7 @@ def styling_part(lines: bytes) -> str:
 
 
 def without_sequences(text: str) -> str:
-    return re.sub(r"\x1b(?:\[[ -?]*[@-~]|\][^\x1b]*|\\)", "", text) if "\x1b" in text else text
+    return re.sub(r"\x1b(?:\[[ -?]*[@-~]|\][^\x1b]*|\\|\(B)", "", text) if "\x1b" in text else text
 
 
 def least_rows(lines: str, cols: int) -> int:

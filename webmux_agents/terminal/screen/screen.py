@@ -84,8 +84,12 @@ class Screen:
 
     def rows_to_forget(self) -> int | None:
         """After how many rows of flow nothing is left of what came before; None if something would stay."""
-        grid = self._device.grid
-        if self._parser.unfinished or not grid.scrolls_whole:
+        grid, charsets = self._device.grid, self._device.charsets
+        if (
+            self._parser.unfinished
+            or not grid.scrolls_whole
+            or {charsets.active, charsets.slots[0]} != {ASCII}
+        ):
             return None
         return grid.history.limit + 2 * len(grid.rows) + 1
 
@@ -139,7 +143,6 @@ class Screen:
             self.rows_to_forget() is not None
             and WRAP in modes.private
             and not (modes.ansi or device.pen.link or device.pen.protected)
-            and device.charsets.active == ASCII
             and grid.tabs.issuperset(stops := range(0, grid.cols, TAB_WIDTH))
             and all(stop in stops or stop >= grid.cols for stop in grid.tabs)
         )
