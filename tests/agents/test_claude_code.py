@@ -147,6 +147,33 @@ def test_a_conversation_that_is_open_outside_is_refused(start, agent):
     session.switch("tui")  # The connector's own child registers too, and does not count.
 
 
+def test_resume_in_a_terminal_takes_the_conversation_of_an_idle_chat(start):
+    holder = start("tui")  # /resume does not find a conversation that was held only in chat.
+    holder.say("first")
+    holder.switch("acp")
+    taker = start("tui")
+    taker.send(f"/resume {holder.conversation}")
+    holder.wait(state="interrupted")
+    taker.see("echo: first")
+    assert taker.say("second").typed == ["first", "second"]
+    taker.call("session/close")
+    assert holder.say("third").typed == ["first", "second", "third"]
+    assert holder.messages() == exchanges("first", "second", "third")
+
+
+def test_resume_in_a_terminal_leaves_another_terminal_its_conversation(start):
+    holder, intruder = start("tui"), start("tui")
+    holder.say("first")
+    intruder.say("own")
+    holder.wait(canSwitch=True)
+    intruder.wait(canSwitch=True)
+    intruder.send(f"/resume {holder.conversation}")
+    intruder.until(lambda values: "conversation_kept" in [it["code"] for it in values["hybrid"]["notices"]])
+    intruder.see("echo: own")
+    assert intruder.say("more").typed == ["own", "more"]
+    assert holder.say("second").typed == ["first", "second"]
+
+
 def test_a_model_flag_beats_the_model_variable_in_chat_too(start):
     session = start("acp", "--model", "gateway-large", env={"ANTHROPIC_MODEL": "gateway-small"})
     assert session.say("first").model == "gateway-large"
