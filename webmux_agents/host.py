@@ -71,6 +71,7 @@ class Host:
 
     async def start(self) -> None:
         """Read the stored state. Runs before the first client is served, so it may block."""
+        self._running.callback(MemoryReturn(self.sessions).close)
         self.sessions.load()
         self._running.push_async_callback(self.sessions.close)
         self.settings.load()
@@ -86,7 +87,6 @@ class Host:
         await self.launch_configs.load()
         await self.supervisor.start()
         self._running.push_async_callback(self.supervisor.shut_down)
-        self._running.push_async_callback(MemoryReturn(self.sessions).close)
         self.push.load()
         self._running.push_async_callback(self.push.close)
 

@@ -7,7 +7,7 @@ import signal
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 # Set on an agent for one launch; it finds the descendants that lost their parent.
@@ -208,13 +208,15 @@ class _Census:
 
     async def tree(self, root: Process, marker: str | None, known: Collection[Process]) -> set[Process]:
         if self._next is None or self._next.done():
-            self._asking, self._next = [], asyncio.create_task(self._take())
+            self._asking.clear()
+            self._next = asyncio.create_task(self._take())
         position = len(self._asking)
         self._asking.append((root, marker, known))
         return (await asyncio.shield(self._next))[position]
 
     async def _take(self) -> list[set[Process]]:
-        self._next, queries = None, self._asking
+        self._next, queries = None, self._asking.copy()
+        self._asking.clear()
         with suppress(OSError):
             return await asyncio.to_thread(self._answer, queries)
         try:
@@ -229,7 +231,7 @@ class _Census:
 
     @staticmethod
     def _answer(queries: list[_TreeQuery]) -> list[set[Process]]:
-        table, marker_of = all_processes(), cache(_marker)
+        table, marker_of = all_processes(), cache(partial(_marker))  # `cache` would add dicts to it.
         return [_members(table, marker_of, *query) for query in queries]
 
 

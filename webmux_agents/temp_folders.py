@@ -63,6 +63,7 @@ class TempFolders:
         digest = hashlib.sha256(os.fsencode(state_directory)).hexdigest()[:12]
         system_temp = os.path.abspath(os.environ.get("TMPDIR") or "/tmp")
         self._root = Path(system_temp, f"webmux-artifacts-{os.getuid()}-{digest}")
+        str(self._root)  # A path keeps its text. Made later, that would hold an arena (see `memory.py`).
         self._stored_sessions = state_directory / "sessions"
         self._tasks = Tasks()
         sessions.on_removed.add(

@@ -6,7 +6,7 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from webmux_agents.errors import Refusal, bad_request, limit_reached
 from webmux_agents.jsontext import Json
@@ -229,7 +229,7 @@ class Workspaces:
         """A copy to edit. It takes effect, and is announced, once it is on disk."""
         async with self._editing:
             self._store.require_usable()
-            draft = Registry(**vars(self.registry))
+            draft = replace(self.registry)
             yield draft
             if frames := list(draft.frames_since(self.registry)):
                 await self._store.save(draft.as_json())

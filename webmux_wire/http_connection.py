@@ -6,12 +6,12 @@ import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
-from functools import lru_cache
 from http import HTTPStatus
 from typing import Protocol, cast
 
 import h11
 
+from webmux_agents.caches import passing_cache
 from webmux_wire.limits import HEADER_SECONDS, IDLE_SECONDS, MAX_HEADER_BYTES
 from webmux_wire.messages import HttpError, Request, Response
 
@@ -38,7 +38,7 @@ class Owner(Protocol):
     async def answer(self, connection: "HttpConnection", request: Request) -> Response | Upgrade: ...
 
 
-@lru_cache(256)  # h11 validates each header anew, which costs more than a small call's own work.
+@passing_cache(256)  # h11 validates each header anew, which costs more than a small call's own work.
 def _head(status: int, headers: tuple[tuple[str, str], ...]) -> h11.Response:
     return h11.Response(status_code=status, headers=list(headers), reason=HTTPStatus(status).phrase)
 

@@ -11,7 +11,6 @@ import ssl
 import stat
 import sys
 from asyncio.sslproto import SSLProtocol
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,7 +28,6 @@ from webmux_wire.static_files import StaticFiles
 from webmux_wire.tokens import stored_token, token_from_environment
 
 WANTED_DESCRIPTORS = 8192
-WORKER_THREADS = 32
 TLS_BUFFER_BYTES = 32 << 10
 
 logger = logging.getLogger(__name__)
@@ -120,7 +118,6 @@ def _prepare_process(verbose: bool) -> asyncio.Event:
     sys.setswitchinterval(0.0005)
 
     loop = asyncio.get_running_loop()
-    loop.set_default_executor(ThreadPoolExecutor(WORKER_THREADS))
     loop.set_exception_handler(_SystemErrors())
     stopping = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

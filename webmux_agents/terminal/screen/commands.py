@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
+
+from webmux_agents.caches import passing_cache
 
 from . import editing, settings
 from .charsets import ASCII, NAMES
@@ -47,7 +48,7 @@ def _decode(sequence: str) -> Command:
     return _NOTHING
 
 
-_cached = lru_cache(maxsize=2048)(_decode)
+_cached = passing_cache(2048)(_decode)
 
 
 def _decode_csi(prefix: str, parameters: str, final: str) -> Command:

@@ -1,8 +1,9 @@
 """Splits output into text and control sequences, by the rules of the DEC VT500 parser. No I/O."""
 
 import re
-from functools import cache
 from typing import NamedTuple
+
+from webmux_agents.caches import passing_cache
 
 MAX_SEQUENCE_LENGTH = 4096  # a longer one is swallowed without effect
 
@@ -36,7 +37,7 @@ class _Patterns(NamedTuple):
     opening: re.Pattern[str]
 
 
-@cache
+@passing_cache(None)
 def _patterns() -> _Patterns:
     return _Patterns(
         token=re.compile(rf"([^\x00-\x1f\x7f-\x9f]*+)({_SEQUENCE}|)"),

@@ -1,8 +1,9 @@
 """How a cell looks, and the SGR sequences that read and write it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
+
+from webmux_agents.caches import passing_cache
 
 MAX_PARAMETERS = 32
 MAX_PARAMETER_VALUE = 2**31 - 1
@@ -121,13 +122,13 @@ def _take_color(details: list[str], remaining: list[str]) -> str:
     return f"2;{first};{second};{third}" if space == 2 else ""
 
 
-@lru_cache(maxsize=256)
+@passing_cache(256)
 def eraser(background: str) -> Pen:
     """Erased cells keep the pen's background and nothing else."""
     return Pen(background=background) if background else PLAIN
 
 
-@lru_cache(maxsize=1024)
+@passing_cache(1024)
 def transition(old: Pen, new: Pen) -> str:
     """The sequences that turn one pen into another."""
     sequences = ""
