@@ -20,8 +20,13 @@ await loadStyle("chat/markdown.css");
 const TAGS = "p br hr h1 h2 h3 h4 h5 h6 blockquote ul ol li input pre code em strong del kbd sub sup a img";
 const TABLE_TAGS = "table thead tbody tr th td";
 const HARMLESS_HTML = /^<\/?(?:br|kbd|sub|sup) ?\/?>$/i;
-const UNDERLINE = /[^\n]\n {0,3}[=-]+[ \t]*(?:\n|$)/;
-const DELIMITER_ROW = /^[^\n]*\n[ \t|:]*-/;
+/** The parser's largest patterns are slow to compile, so each waits for a text that may need it. */
+const SIGNS = {
+  blockquote: /^ {0,3}>/,
+  html: /^ {0,3}</,
+  lheading: /[^\n]\n {0,3}[=-]+[ \t]*(?:\n|$)/,
+  table: /^[^\n]*\n[ \t|:]*-/,
+};
 
 DOMPurify.setConfig({
   ALLOWED_TAGS: `${TAGS} ${TABLE_TAGS}`.split(" "),
@@ -33,12 +38,13 @@ DOMPurify.setConfig({
 const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
 const marked = new Marked({
-  // The parser's two largest patterns are slow to compile, so each waits for a text that may need it.
-  // `false` leaves the text to the parser's own rule.
-  tokenizer: {
-    lheading: (source) => (UNDERLINE.test(source) ? false : undefined),
-    table: (source) => (DELIMITER_ROW.test(source) ? false : undefined),
-  },
+  // `false` leaves the text to the parser's own rule, and `undefined` is no match.
+  tokenizer: Object.fromEntries(
+    Object.entries(SIGNS).map(([rule, sign]) => [
+      rule,
+      (/** @type {string} */ text) => (sign.test(text) ? false : undefined),
+    ]),
+  ),
   renderer: {
     html({ text, block }) {
       if (HARMLESS_HTML.test(text)) return text;
@@ -115,7 +121,15 @@ function blocksOf(source) {
 
 /** The parser's patterns are compiled at first use, which would otherwise hold up the first messages, or typing. */
 export function warmUpParser() {
-  const samples = ["# a", "b **c** *d* `e`", "[f](g) h", "- a\n- b\n\n1. c", "| a |\n|---|\n| b |", "a\n==="];
+  const samples = [
+    "# a",
+    "b **c** *d* `e`",
+    "[f](g) h",
+    "- a\n- b\n\n1. c",
+    "| a |\n|---|\n| b |",
+    "a\n===",
+    "> a",
+  ];
   // A pattern is compiled once more at its second use.
   const left = [...samples, ...samples];
   const next = () => {

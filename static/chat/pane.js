@@ -1,5 +1,5 @@
 import { showInCodePanel } from "../core/panes.js";
-import { html, useCallback, useLayoutEffect, useMemo } from "../core/preact.js";
+import { html, useCallback, useLayoutEffect, useMemo, useState } from "../core/preact.js";
 import { useProjection } from "../core/sessions.js";
 import { useStore } from "../core/store.js";
 import { fetchTogether, lazy } from "../ui/lazy.js";
@@ -25,6 +25,15 @@ const Dock = lazy(async () => {
 });
 setTimeout(Dock.preload, PRELOAD_DOCK_AFTER_MS);
 
+/** An effect would not tell: after a slow render it runs before the frame. @param {boolean} isRendered */
+function useIsPainted(isRendered) {
+  const [isPainted, setPainted] = useState(false);
+  useLayoutEffect(() => {
+    if (isRendered) requestAnimationFrame(() => setTimeout(setPainted, 0, true));
+  }, [isRendered]);
+  return isPainted;
+}
+
 /**
  * Read-only unless the session is active. Give it the session's id as its key.
  * @param {{ sessionId: string, feed: import("./model/conversation.js").Feed }} props
@@ -32,7 +41,7 @@ setTimeout(Dock.preload, PRELOAD_DOCK_AFTER_MS);
 export function ChatPane({ sessionId, feed }) {
   const conversation = useMemo(() => new Conversation(sessionId, feed), []);
   useLayoutEffect(() => conversation.open(), []);
-  const isDrawn = useStore(conversation.view, (view) => view.loaded);
+  const isDrawn = useIsPainted(useStore(conversation.view, (view) => view.loaded));
   const isActive = useProjection(sessionId, "hybrid")?.state === "active";
   const files = useFileTarget(sessionId);
   const openPath = useCallback(

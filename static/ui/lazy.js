@@ -30,7 +30,8 @@ export const loadStyle = perKey(
 export function fetchTogether(list) {
   const paths = list.split(/\s+/);
   for (const path of paths.filter((path) => path.endsWith(".js"))) {
-    addLink({ rel: "modulepreload", href: new URL(path, baseUrl) });
+    // A browser has six connections, and the page's calls must not wait behind these.
+    addLink({ rel: "modulepreload", fetchPriority: "low", href: new URL(path, baseUrl) });
   }
   return Promise.all(paths.filter((path) => path.endsWith(".css")).map(loadStyle));
 }

@@ -27,6 +27,12 @@ OPEN = """async ({ sessionId, text }) => {
     await new Promise((resolve) => setTimeout(resolve));
     return performance.now() - start;
 }"""
+# From the start of the navigation, as after a tap on a notification.
+NOTE_NEWEST = """new MutationObserver((_, observer) => {
+    if (!document.querySelector("[role=log] .markdown")) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => { window.newestShownAt = performance.now(); }));
+}).observe(document, { subtree: true, childList: true })"""
 SCROLL_BACK = """async (log, screens) => {
     let most = 0;
     for (let screen = 0; screen < screens; screen++) {
@@ -52,6 +58,16 @@ def _slow_down(device: Device) -> None:
     device.context.new_cdp_session(device.page).send("Emulation.setCPUThrottlingRate", {"rate": SLOWDOWN})
 
 
+def _open_by_address(browser: Browser, server: Server, session_id: str) -> float:
+    device = Device(browser, "phone")
+    device.context.add_init_script(NOTE_NEWEST)
+    _slow_down(device)
+    page = device.open(server, f"/s/{session_id}")
+    shown_at: float = page.wait_for_function("() => window.newestShownAt").json_value()
+    device.context.close()
+    return shown_at
+
+
 def _open_long_chat(report: Report, browser: Browser, server: Server) -> None:
     client = server.client()
     session_id = create_chat(server, client)
@@ -69,6 +85,8 @@ def _open_long_chat(report: Report, browser: Browser, server: Server) -> None:
         device.context.close()
     for occasion, samples in times.items():
         report.value(f"Open a 5,000-message chat, {occasion}", statistics.median(samples), "ms", at_most=500)
+    cold = statistics.median(_open_by_address(browser, server, session_id) for _ in range(ROUNDS))
+    report.value("Load the app at that chat's address, nothing cached", cold, "ms")
 
     chat = ChatPage(Device(browser, "phone"), server, session_id)
     expect(chat.text(target["text"])).to_be_visible()
