@@ -43,14 +43,14 @@ const lastChoice = storedOnDevice(
 
 /** @typedef {import("../settings/launch-command.js").Config} Config */
 
-/** @param {{configs: Config[], chosenId: string, onChoose: (id: string) => void}} props */
-function ConfigChoice({ configs, chosenId, onChoose }) {
+/** @param {{configs: Config[], chosenId: string, takesFocus: boolean, onChoose: (id: string) => void}} props */
+function ConfigChoice({ configs, chosenId, takesFocus, onChoose }) {
   const tiles = useRef(/** @type {HTMLElement | null} */ (null));
   // So that Enter starts the preselected one.
-  useEffect(
-    () => [...(tiles.current?.querySelectorAll("input") ?? [])].find(({ checked }) => checked)?.focus(),
-    [],
-  );
+  useEffect(() => {
+    if (takesFocus)
+      [...(tiles.current?.querySelectorAll("input") ?? [])].find(({ checked }) => checked)?.focus();
+  }, []);
   /** @type {(id: string, icon: unknown, name: string, hint: string) => unknown} */
   const tile = (id, icon, name, hint) => html`<label class="tile" key=${id}>
     <input type="radio" name="config" checked=${id === chosenId} onChange=${() => onChoose(id)} />
@@ -123,11 +123,12 @@ function NewSessionDialog({ directory, onClose }) {
     conversation: /** @type {any} */ (null),
     command: "",
     title: "",
+    isEdited: false,
     // Pressing Start again after a lost answer must not start a second session.
     sessionId: randomId().slice(0, 10),
   });
   const change = (/** @type {Partial<typeof form>} */ changes) =>
-    setForm((before) => ({ ...before, ...changes, sessionId: randomId().slice(0, 10) }));
+    setForm((before) => ({ ...before, ...changes, isEdited: true, sessionId: randomId().slice(0, 10) }));
   /** @type {Config[]} */
   const configs = value?.items ?? [];
   const configId = form.configId ?? preselect(configs, [defaultPreset, lastChoice.value.configId]);
@@ -166,7 +167,7 @@ function NewSessionDialog({ directory, onClose }) {
     <${ErrorNotice} error=${error ?? value?.problem} onRetry=${reload} />
     ${
       value
-        ? html`<${ConfigChoice} configs=${configs} chosenId=${configId}
+        ? html`<${ConfigChoice} configs=${configs} chosenId=${configId} takesFocus=${!form.isEdited}
             onChoose=${(/** @type {string} */ id) => change({ configId: id, conversation: null })} />`
         : !error && html`<div class="empty"><${Spinner} /></div>`
     }

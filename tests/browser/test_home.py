@@ -19,6 +19,7 @@ from tests.browser.pages import (
 )
 from tests.hybrid.rig import Rig
 from tests.support.scripted import environment
+from tests.support.waiting import wait_for
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -111,6 +112,20 @@ def test_a_new_session_starts_in_the_chosen_directory_and_side_which_are_remembe
     device.press(button(page, "New session"))
     expect(button(page, "Start in chat")).to_have_attribute("aria-pressed", "true")
     expect(field(page, "Directory")).to_have_value("~/code/shop")
+
+
+def test_launch_configs_that_arrive_late_leave_the_focus_with_someone_typing(server, desktop):
+    held = []
+    desktop.page.route("**/launchConfigs/list", lambda route: held.append(route), times=1)
+    page = desktop.open(server)
+    button(page, "New session").click()
+    field(page, "Directory").fill("~/co")
+    wait_for(lambda: page.evaluate("1") and held, "the request")  # Playwright hears of it during a call.
+    held[0].continue_()
+    expect(page.get_by_role("radio", name="Shell")).to_be_visible()
+    page.evaluate("async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame) }")
+    page.keyboard.type("de")
+    expect(field(page, "Directory")).to_have_value("~/code")
 
 
 def test_an_existing_conversation_is_opened(rig, device):
