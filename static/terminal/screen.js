@@ -2,12 +2,14 @@
 
 import { isTouch } from "../core/device.js";
 import { describeError } from "../core/i18n.js";
-import { html, useLayoutEffect, useRef, useState } from "../core/preact.js";
+import { classes, html, useLayoutEffect, useRef, useState } from "../core/preact.js";
 import { useStore } from "../core/store.js";
 import { Button, common, copyText, IconButton, Spinner } from "../ui/controls.js";
 import { attempt } from "../ui/toast.js";
 import { t } from "./strings.js";
 import { TerminalView } from "./view.js";
+
+const ROWS_UNDER_CHIP = 5;
 
 /** The terminal keeps the focus, and a phone its keyboard. @param {Event} event */
 export const keepFocus = (event) => event.preventDefault();
@@ -78,7 +80,8 @@ function Chip({ view }) {
     </div>`;
   }
   if (!hasSelection || !isTouch.value) return null;
-  return html`<div class="terminal-chip for-selection">
+  const row = (term.getSelectionPosition()?.start.y ?? 0) - term.buffer.active.viewportY;
+  return html`<div class=${classes("terminal-chip for-selection", row < ROWS_UNDER_CHIP && "low")}>
     ${button(common("copy"), copy)}
     ${button(t("selectAll"), () => term.selectAll())}
     ${button(common("cancel"), () => term.clearSelection())}

@@ -103,6 +103,7 @@ def test_a_long_press_selects_a_word_and_dragging_extends_it(terminal, puppet):
     terminal.see("second line")
     copy = terminal.button("Copy")
     terminal.hold(terminal.point(6, 0), until=copy.is_visible)
+    assert copy.bounding_box()["y"] > terminal.point(0, 5)[1], "the buttons hide what is selected"
     copy.tap()
     wait_for(lambda: terminal.clipboard() == "src/中文.py")
     terminal.hold(terminal.point(6, 0), until=copy.is_visible, drag_to=terminal.point(5, 1))
