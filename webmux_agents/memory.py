@@ -79,8 +79,7 @@ class MemoryReturn:
     def _drop_residue(self) -> None:
         self._due = None
         self._residue.drop()
-        # One turn later, as the turn that drops the cancelled timers keeps the last while it waits.
-        self._loop.call_soon(self._collections.put, True)
+        self._collections.put(True)
 
     def _keep_collecting(self) -> None:
         """A collection also frees the objects kept for reuse. A task or a new thread would add its own."""

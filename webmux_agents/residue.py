@@ -54,11 +54,14 @@ class Residue:
             elif not table:
                 table.clear()
         self._recycle_early_awaiters()
-        # The loop makes a new list whenever it sorts out cancelled timers.
-        self._early_timers[:] = self._loop._scheduled
-        self._loop._scheduled = self._early_timers
+        self._drop_cancelled_timers()
         # It holds the names that were looked up, and `match` makes new ones each time.
         (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+
+    def _drop_cancelled_timers(self) -> None:
+        """The loop does so only past a hundred of them, and into a new list. A sorted list is a heap."""
+        self._early_timers[:] = sorted(timer for timer in self._loop._scheduled if not timer.cancelled())
+        self._loop._scheduled, self._loop._timer_cancelled_count = self._early_timers, 0
 
     def _recycle_early_awaiters(self) -> None:
         """asyncio keeps the first awaiters that end for reuse. Offered the early ones, it frees the late."""
@@ -77,7 +80,9 @@ def _use_for_the_first_time() -> None:
     list(traceback.walk_stack(sys._getframe()))  # The loop's frames become objects.
     if sys.version_info < (3, 12):
         asyncio.get_child_watcher()
-        # Each of these makes a tuple of its keywords, and `rmtree` calls them.
+        # A built-in makes a tuple of its keywords when first called with one. `rmtree` calls those of `os`.
+        for convert in ("".encode, b"".decode, bytearray().decode):
+            convert(errors="strict")
         for call in (os.unlink, os.rmdir, os.stat, os.lstat, partial(os.open, flags=os.O_RDONLY)):
             with suppress(OSError):
                 call("", dir_fd=None)
