@@ -5,7 +5,6 @@
  * @import { Children } from "../core/preact.js"
  * @import { Piece } from "./model/segments.js"
  */
-import { whenIdle } from "../core/device.js";
 import { classes, createContext, html, memo, useContext, useMemo } from "../core/preact.js";
 import { CodeBlock, useHighlight } from "../ui/code.js";
 import { CopyButton, Icon } from "../ui/controls.js";
@@ -119,24 +118,26 @@ function blocksOf(source) {
   }
 }
 
-/** The parser's patterns are compiled at first use, which would otherwise hold up the first messages, or typing. */
-export function warmUpParser() {
-  const samples = [
-    "# a",
-    "b **c** *d* `e`",
-    "[f](g) h",
-    "- a\n- b\n\n1. c",
-    "| a |\n|---|\n| b |",
-    "a\n===",
-    "> a",
-  ];
-  // A pattern is compiled once more at its second use.
-  const left = [...samples, ...samples];
-  const next = () => {
-    blocksOf(left.shift() ?? "");
-    if (left.length) whenIdle(next);
-  };
-  whenIdle(next);
+const SAMPLES = [
+  "# a",
+  "b **c** *d* `e`",
+  "[f](g) h",
+  "- a\n- b\n\n1. c",
+  "| a |\n|---|\n| b |",
+  "a\n===",
+  "> a",
+];
+/** A pattern is compiled once more at its second use. */
+const unparsedSamples = [...SAMPLES, ...SAMPLES];
+
+/**
+ * The parser's patterns are compiled at first use, which would otherwise hold up the first messages, or typing.
+ * @param {(step: () => void) => unknown} schedule
+ */
+export async function warmUpParser(schedule) {
+  while (unparsedSamples.length) {
+    await new Promise((resolve) => schedule(() => resolve(blocksOf(unparsedSamples.shift() ?? ""))));
+  }
 }
 
 const Prose = memo((/** @type {{ source: string, live?: boolean }} */ { source, live }) => {

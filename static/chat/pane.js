@@ -1,3 +1,4 @@
+import { whenIdle } from "../core/device.js";
 import { showInCodePanel } from "../core/panes.js";
 import { html, useCallback, useLayoutEffect, useMemo, useState } from "../core/preact.js";
 import { useProjection } from "../core/sessions.js";
@@ -9,7 +10,7 @@ import { OpenPath, warmUpParser } from "./markdown.js";
 import { Conversation } from "./model/conversation.js";
 import { Timeline } from "./timeline/timeline.js";
 
-warmUpParser();
+warmUpParser(whenIdle);
 
 // The newest message comes first. The rest loads once that is drawn, or soon if the pane is only being preloaded.
 const PRELOAD_DOCK_AFTER_MS = 1000;
@@ -19,7 +20,12 @@ const DOCK_FILES = `ui/uploads.js chat/actions.js chat/dock.js chat/composer/att
   chat/requests/requests.css ui/diff.js`;
 let isDockLoaded = false;
 const Dock = lazy(async () => {
-  const [, module] = await Promise.all([fetchTogether(DOCK_FILES), import("./dock.js")]);
+  // What is left of the warm-up is done before anyone can type.
+  const [, module] = await Promise.all([
+    fetchTogether(DOCK_FILES),
+    import("./dock.js"),
+    warmUpParser(setTimeout),
+  ]);
   isDockLoaded = true;
   return module.Dock;
 });
