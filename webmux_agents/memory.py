@@ -79,7 +79,7 @@ class MemoryReturn:
     def _drop_residue(self) -> None:
         self._due = None
         self._residue.drop()
-        self._collections.put(True)
+        self._loop.call_soon(self._collections.put, True)  # By then the cancelled timers are gone.
 
     def _keep_collecting(self) -> None:
         """A collection also frees the objects kept for reuse. A task or a new thread would add its own."""

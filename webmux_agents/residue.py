@@ -2,6 +2,7 @@
 
 CPython keeps small objects in arenas of 1 MiB, and returns only those that are wholly empty. So each object
 that a busy hour leaves behind can hold a megabyte. Here they are made at start-up, or dropped afterwards.
+All of it only fills or empties caches: where a Python works otherwise, it costs memory and nothing else.
 """
 
 import asyncio
@@ -17,11 +18,12 @@ import traceback
 from abc import ABCMeta
 from contextlib import suppress
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from webmux_agents.caches import clear_passing_caches
 
 _RECYCLED_AWAITERS = 255
+_CANCELLED_TIMERS_KEPT = 100
 _TABLE_OWNERS = ("webmux", "asyncio", "selectors", "weakref")
 
 
@@ -29,8 +31,7 @@ class Residue:
     """Made at start-up, when the server's parts exist and hold nothing yet."""
 
     def __init__(self) -> None:
-        self._loop = cast(Any, asyncio.get_running_loop())
-        self._early_timers = self._loop._scheduled
+        self._loop = asyncio.get_running_loop()
         self._never = self._loop.create_future()
         self._early_awaiters = self._awaiters()
         _use_for_the_first_time()
@@ -48,20 +49,18 @@ class Residue:
         struct._clearcache()  # type: ignore[attr-defined]
         for kind in self._abstract_classes:
             kind._abc_caches_clear()
-        for table in self._tables:  # Each keeps its grown storage when items leave.
-            if isinstance(table, set):
-                table.intersection_update(table)  # Rebuilds it in one step, which no thread can interrupt.
-            elif not table:
-                table.clear()
+        for table in self._tables:
+            if not table:
+                table.clear()  # It has kept the storage that it grew.
         self._recycle_early_awaiters()
         self._drop_cancelled_timers()
         # It holds the names that were looked up, and `match` makes new ones each time.
         (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
 
     def _drop_cancelled_timers(self) -> None:
-        """The loop does so only past a hundred of them, and into a new list. A sorted list is a heap."""
-        self._early_timers[:] = sorted(timer for timer in self._loop._scheduled if not timer.cancelled())
-        self._loop._scheduled, self._loop._timer_cancelled_count = self._early_timers, 0
+        """The loop sorts them out only when there are many."""
+        for _ in range(_CANCELLED_TIMERS_KEPT + 1):
+            self._loop.call_later(1, self.drop).cancel()
 
     def _recycle_early_awaiters(self) -> None:
         """asyncio keeps the first awaiters that end for reuse. Offered the early ones, it frees the late."""
