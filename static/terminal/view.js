@@ -210,7 +210,8 @@ export class TerminalView {
     for (let row = buffer.baseY; row < buffer.length && !this.#hasDrawnText; row++) {
       this.#hasDrawnText = Boolean(buffer.getLine(row)?.translateToString().trim());
     }
-    if (this.#hasDrawnText) this.page.drewText();
+    // xterm.js paints what it has parsed in the next frame.
+    if (this.#hasDrawnText) requestAnimationFrame(() => this.page.drewText());
   }
 
   #fit() {
