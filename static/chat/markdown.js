@@ -5,7 +5,7 @@
  * @import { Children } from "../core/preact.js"
  * @import { Piece } from "./model/segments.js"
  */
-import { classes, createContext, html, memo, useContext, useMemo } from "../core/preact.js";
+import { classes, createContext, h, html, memo, useContext, useMemo } from "../core/preact.js";
 import { CodeBlock, useHighlight } from "../ui/code.js";
 import { CopyButton, Icon } from "../ui/controls.js";
 import { loadStyle } from "../ui/lazy.js";
@@ -94,17 +94,15 @@ function rebuilt(node) {
     const label = html`<${Icon} name="image" size=${14} /> ${attribute("alt") || t("image")}`;
     return node.closest("a") ? label : html`<${Link} address=${attribute("src") ?? ""}>${label}<//>`;
   }
-  const children = [...node.childNodes].map(rebuilt);
+  const children = [];
+  for (let child = node.firstChild; child; child = child.nextSibling) children.push(rebuilt(child));
   if (tag === "a") return html`<${Link} address=${attribute("href") ?? ""}>${children}<//>`;
   if (tag === "table") return html`<div class="markdown-table" tabindex="0"><table>${children}</table></div>`;
   // The page's own headings come first in its outline.
-  const level = /^h(\d)$/.exec(tag)?.[1];
-  const attributes = {
-    start: attribute("start"),
-    align: attribute("align"),
-    "aria-level": level && Number(level) + 2,
-  };
-  return html`<${tag} ...${attributes}>${children}<//>`;
+  if (/^h\d$/.test(tag)) return h(tag, { "aria-level": Number(tag[1]) + 2 }, children);
+  // No template: this runs for each element of a growing block, in each frame.
+  const attributes = node.hasAttributes() ? { start: attribute("start"), align: attribute("align") } : null;
+  return h(tag, attributes, children.length === 1 ? children[0] : children);
 }
 
 /** @param {string} source */

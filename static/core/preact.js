@@ -2,7 +2,7 @@ import htm from "../vendor/htm.js";
 import { Component, h } from "../vendor/preact.js";
 
 export * from "../vendor/hooks.js";
-export { Component, createContext, Fragment, render } from "../vendor/preact.js";
+export { Component, createContext, Fragment, h, render } from "../vendor/preact.js";
 
 /** @typedef {import("preact").ComponentChildren} Children */
 

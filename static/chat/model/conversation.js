@@ -24,6 +24,7 @@ export class Conversation {
   );
   #rows = new Rows();
   #frame = 0;
+  #timer = 0;
   /** @type {unknown} */
   #error = null;
   #history;
@@ -41,9 +42,9 @@ export class Conversation {
       if (error) return this.#failed(error);
       this.#error = null;
       this.#history.receive(item);
+      // The first messages wait for no frame.
+      if (this.#history.loaded && !this.view.value.loaded) this.#show();
     });
-    // What has come already is part of the first frame.
-    if (this.#history.loaded) this.#show();
   }
 
   /** Follows the outbox and the projections too, until the returned function is called. */
@@ -58,7 +59,7 @@ export class Conversation {
     ];
     return () => {
       for (const stop of subscriptions) stop();
-      cancelAnimationFrame(this.#frame);
+      this.#cancelShow();
     };
   }
 
@@ -80,12 +81,20 @@ export class Conversation {
   }
 
   #changed() {
-    this.#frame ||= requestAnimationFrame(() => this.#show());
+    // After the frame, not in it: rendering and painting are then two tasks, with keys handled between.
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#timer = setTimeout(() => this.#show());
+    });
+  }
+
+  #cancelShow() {
+    cancelAnimationFrame(this.#frame);
+    clearTimeout(this.#timer);
+    this.#frame = 0;
   }
 
   #show() {
-    cancelAnimationFrame(this.#frame);
-    this.#frame = 0;
+    this.#cancelShow();
     this.view.set(this.#workOutView());
   }
 

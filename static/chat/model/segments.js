@@ -9,10 +9,10 @@
  */
 
 /** From this size on, a segment ends where the next block or list item begins. */
-const COMFORTABLE_SIZE = 1200;
+const COMFORTABLE_SIZE = 800;
 /** Past either of these, it ends with its line. */
 const LARGEST_SIZE = 6000;
-const MOST_LINES = 50;
+const MOST_LINES = 32;
 /** A longer line is cut at a space, and its segment ends there. */
 const LONGEST_LINE = 2500;
 

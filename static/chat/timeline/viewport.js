@@ -4,10 +4,8 @@
  */
 import { whenIdle } from "../../core/device.js";
 
-/** The weight of the rows that one task may add, which a slow phone lays out well within 100 ms. */
-const STEP = 2000;
-/** About what fills a phone's screen. The newest rows are shown before any that are out of sight. */
-const FIRST_STEP = 1400;
+/** The weight of the rows that one task may add: about a phone's screen, laid out well within 100 ms. */
+const STEP = 1200;
 /** Rows are dropped this many at a time, or more. */
 const FEWEST_DROPPED = 4;
 /** Rows are added when fewer pixels than this are left beyond the view, and dropped when they are `FAR`. */
@@ -16,7 +14,7 @@ const FAR = 2500;
 /** Scrolling down to within this many pixels of the end resumes following. */
 const CATCH_UP_DISTANCE = 40;
 /** More new weight than this at once, as when history is replayed, is skipped rather than laid out. */
-const LARGEST_BURST = 10 * STEP;
+const LARGEST_BURST = 16 * STEP;
 
 /** @template {{ key: string }} Row */
 export class Viewport {
@@ -138,7 +136,7 @@ export class Viewport {
 
   #restartAtEnd() {
     this.#end = this.#rows.length;
-    this.#start = this.#reach(this.#end, -1, FIRST_STEP);
+    this.#start = this.#reach(this.#end, -1);
     this.#isFresh = true;
     this.#gap = 0;
     this.#scrollTop = 0;
