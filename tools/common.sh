@@ -15,6 +15,12 @@ set_up() {
   python3 "$root/tools/setup_environment.py" "$@"
 }
 
+# The headless shell only makes things quicker, so a system without its package does without.
+need_chromium() {
+  need chromium:chromium
+  (need chromium-headless-shell:chromium-headless-shell) || true
+}
+
 # need COMMAND:PACKAGE...: install what is missing, from Debian's packages.
 need() {
   local pair missing=() as_root=()

@@ -8,8 +8,14 @@ from tests.support.chat_page import ChatPage, create_chat
 
 # Not for the whole session: Playwright holds the thread's event loop, which other tests need for asyncio.run.
 @pytest.fixture(scope="package")
-def browser():
-    with sync_playwright() as playwright, launch(playwright) as chromium:
+def playwright():
+    with sync_playwright() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="package")
+def browser(playwright):
+    with launch(playwright) as chromium:
         yield chromium
 
 

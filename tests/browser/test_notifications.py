@@ -1,9 +1,11 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.pages import button, field, go, start_shell, timeline
 from tests.files.test_push import Device as PushService
+from tests.support.browser import launch
 from tests.support.waiting import wait_for
 
 PUSH = "Push notifications on this device"
@@ -31,6 +33,12 @@ NOTE_SHOWING = """() => {
     self.hasShown = true;
   };
 }"""
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
+    with launch(playwright, whole=True) as chromium:
+        yield chromium
 
 
 def notifications(page):

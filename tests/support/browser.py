@@ -20,12 +20,18 @@ NETWORK_ERRORS = (
 )
 
 
-def launch(playwright, *arguments):
-    """The system's Chromium, else Playwright's own."""
+def launch(playwright, *, whole=False):
+    """The system's Chromium, else Playwright's own.
+
+    Its headless shell draws no window around each page, and so is much quicker. Notifications need it `whole`.
+    """
     vendor(development=True)
     expect.set_options(timeout=PATIENCE * 1000)
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    return playwright.chromium.launch(executable_path=path, args=list(arguments))
+    names = ([] if whole else ["chromium-headless-shell"]) + ["chromium", "chromium-browser"]
+    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    return playwright.chromium.launch(
+        executable_path=path, channel="chromium" if whole and not path else None
+    )
 
 
 def install_ui(directory):
