@@ -23,7 +23,7 @@ NETWORK_ERRORS = (
 def launch(playwright, *, whole=False):
     """The system's Chromium, else Playwright's own.
 
-    Its headless shell draws no window around each page, and so is much quicker. Notifications need it `whole`.
+    Its headless shell draws no window around a page, and so is quicker. Notifications need it `whole`.
     """
     vendor(development=True)
     expect.set_options(timeout=PATIENCE * 1000)
