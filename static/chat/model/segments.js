@@ -12,7 +12,7 @@
 const COMFORTABLE_SIZE = 800;
 /** Past either of these, it ends with its line. */
 const LARGEST_SIZE = 6000;
-const MOST_LINES = 32;
+const MOST_LINES = 22;
 /** A longer line is cut at a space, and its segment ends there. */
 const LONGEST_LINE = 2500;
 
