@@ -180,7 +180,8 @@ def measure(chat_count: int, seconds: float) -> Result:
 
 
 def run(report: Report) -> None:
-    tenth, full = measure(CHATS // 10, min(SECONDS, 60)), measure(CHATS, SECONDS)
+    # Scrollback and history grow with time, so the two compare only if they last equally long.
+    tenth, full = measure(CHATS // 10, SECONDS), measure(CHATS, SECONDS)
     work = f"{4 * CHATS} terminals, {CHATS} streaming chats, {2 * CHATS} viewers, {SECONDS:g} s"
     report.value(
         f"{work}, {full.reconnects} reconnects: lost or doubled", full.lost + tenth.lost, "items", at_most=0
