@@ -35,6 +35,12 @@ ROUNDS = 11
 SLOW_LINK_BITS = 10 * MB
 IDLE_TERMINALS = 10
 SCROLLBACK_LINES = 5000
+# Output that the screen model cannot skip, so that its parser sets the pace.
+PARSED_SHAPES = {
+    "one line": '{{"id":{:06},"name":"minified"}},',
+    "a progress bar": "\r{:06} [##########..........] 12.3 MB/s",
+    "lines with links": "\x1b]8;;file:///src/{0:06}.py\x1b\\{0:06}.py\x1b]8;;\x1b\\\n",
+}
 
 
 def run(report: Report) -> None:
@@ -43,6 +49,8 @@ def run(report: Report) -> None:
             write_inputs(server.project)
             for name in ("plain", "coloured CJK"):
                 throughput(report, server, ttyd, name)
+            for name in PARSED_SHAPES:
+                parsed_throughput(report, server, ttyd, name)
             echo(report, server, ttyd)
             echo_beside_redraws(report, server)
             interrupt(report, server, ttyd)
@@ -84,33 +92,49 @@ def timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def cat_in_webmux(server: Server, name: str, *, binary: bool = True) -> tuple[float, WebmuxViewer]:
+    """The seconds until a newcomer has its snapshot too, and that newcomer."""
+    with webmux_shell(server) as program, closing(WebmuxViewer(server, program, binary=binary)) as viewer:
+        start = time.perf_counter()
+        messages = viewer.run(f"cat '{name}'")
+        with closing(WebmuxViewer(server, program, observe=True)) as newcomer:
+            seconds = time.perf_counter() - start
+        check_delivery(viewer, messages, server.project / name)
+        return seconds, newcomer
+
+
+def cat_in_ttyd(ttyd: int, path: Path) -> float:
+    with closing(TtydViewer(ttyd)) as viewer:
+        start = time.perf_counter()
+        messages = viewer.run(f"cat '{path.name}'")
+        seconds = time.perf_counter() - start
+        check_delivery(viewer, messages, path)
+        return seconds
+
+
+def as_printed(path: Path) -> bytes:
+    return path.read_bytes().replace(b"\n", b"\r\n")
+
+
+def check_delivery(viewer: Viewer, messages: list[bytes], path: Path) -> None:
+    assert as_printed(path) in viewer.output(messages), f"{type(viewer).__name__} did not get every byte"
+
+
 def throughput(report: Report, server: Server, ttyd: int, name: str) -> None:
     path = server.project / name
-    expected = path.read_bytes().replace(b"\n", b"\r\n")
-
-    def check(viewer: Viewer, messages: list[bytes]) -> None:
-        assert expected in viewer.output(messages), f"{type(viewer).__name__} did not get every byte"
 
     def through_webmux(binary: bool) -> float:
-        with webmux_shell(server) as program, closing(WebmuxViewer(server, program, binary=binary)) as viewer:
-            start = time.perf_counter()
-            messages = viewer.run(f"cat '{name}'")
-            with closing(WebmuxViewer(server, program, observe=True)) as newcomer:
-                seconds = time.perf_counter() - start
-            check(viewer, messages)
-            check_snapshot(newcomer, expected.decode())
-            return seconds
-
-    def through_ttyd() -> float:
-        with closing(TtydViewer(ttyd)) as viewer:
-            start = time.perf_counter()
-            messages = viewer.run(f"cat '{name}'")
-            seconds = time.perf_counter() - start
-            check(viewer, messages)
-            return seconds
+        seconds, newcomer = cat_in_webmux(server, name, binary=binary)
+        check_snapshot(newcomer, as_printed(path).decode())
+        return seconds
 
     rounds = [
-        (through_webmux(True), through_ttyd(), through_webmux(False), timed(lambda: read_bare_pty(path)))
+        (
+            through_webmux(True),
+            cat_in_ttyd(ttyd, path),
+            through_webmux(False),
+            timed(lambda: read_bare_pty(path)),
+        )
         for _ in range(ROUNDS)
     ]
     size = path.stat().st_size / MB
@@ -120,6 +144,16 @@ def throughput(report: Report, server: Server, ttyd: int, name: str) -> None:
     )
     report.ratio(f"`cat` of 30 MB, {name}", ours, "a bare PTY read loop", bare, "MB/s")
     report.ratio(f"`cat` of 30 MB, {name}, to a follower without `binary`", as_json, "ttyd", peer, "MB/s")
+
+
+def parsed_throughput(report: Report, server: Server, ttyd: int, name: str) -> None:
+    path, part = server.project / name, PARSED_SHAPES[name]
+    path.write_text(
+        "".join(part.format(number) for number in range(5 * MB // len(part.format(10**5)))) + "\n"
+    )
+    rounds = [(cat_in_webmux(server, name)[0], cat_in_ttyd(ttyd, path)) for _ in range(3)]
+    ours, peer = (path.stat().st_size / MB / median(times) for times in zip(*rounds, strict=True))
+    report.ratio(f"`cat` of 5 MB, {name}, with the snapshot after it", ours, "ttyd", peer, "MB/s")
 
 
 def check_snapshot(viewer: WebmuxViewer, output: str) -> None:
