@@ -56,6 +56,8 @@ STYLES = [
 BACKGROUNDS = ["42", "49", "104", "48;5;33", "48;2;250;128;0", "0;1;41"]
 PRIVATE_MODES = [1, 9, 12, 25, 45, 47, 66, 1000, 1002, 1003, 1004, 1006, 1016, 1047, 2004, 2026]
 CURSOR_SAVERS = ["7", "8", "[s", "[u", "[?1048h", "[?1048l", "[?1049h", "[?1049l"]
+# In any order, so that a link may stay open across lines.
+LINKS = ["\x1b]8;;file:///a;b\x1b\\", "\x1b]8;id=2;https://example.com/\a", "\x1b]8;;\x1b\\", "\x1b]8;;\a"]
 FIXED = [
     *["\r", "\n", "\b", "\t", "\v", "\a", "\x0e", "\x0f", "\x1bD", "\x1bE", "\x1bM", "\x1bH"],
     *["\x1b=", "\x1b>", "\x1b(0", "\x1b(B", "\x1b(B", "\x1b)0", "\x1b*K", "\x1bn", "\x1b[r"],

@@ -58,7 +58,7 @@ def test_long_runs_of_lines(xterm):
     for seed in range(60):
         random = Random(seed)
         size, scrollback = generated.size(random), random.choice([3, 50, 1000])
-        extras = random.choice([[], ["\t", "\x1b[K", "\a"], ["\r", "\b", "\n"]])
+        extras = random.choice([[], ["\t", "\x1b[K", "\a"], ["\r", "\b", "\n"], generated.LINKS])
         before = generated.full_screen(random, *size, random.choice([0, 8]))
         before += generated.cut(random, generated.lines(random, 300, extras), 6000)
         assert xterm.differences(size, before, scrollback=scrollback) == [], seed

@@ -42,11 +42,8 @@ def test_skipping_changes_nothing(xterm, monkeypatch, skipped):
         parts = []
         for _ in range(3):
             parts += generated.full_screen(random, *size, random.choice([0, 3, 10]))
-            parts.append(
-                generated.lines(
-                    random, 200, random.choice([[], ["\t", "\x1b[K", "\x1b(B"], ["\r", "\b", "\n"]])
-                )
-            )
+            extras = random.choice([[], ["\t", "\x1b[K", "\x1b(B"], ["\r", "\b", "\n"], generated.LINKS])
+            parts.append(generated.lines(random, 200, extras))
         output = "".join(parts)
         cut = random.randrange(len(output) // 2, len(output))
         screen = asyncio.run(through_lazy_screen(size, scrollback, generated.cut(random, output[:cut], 2000)))
@@ -57,7 +54,9 @@ def test_skipping_changes_nothing(xterm, monkeypatch, skipped):
 
 
 @pytest.mark.parametrize(
-    "line", ["line {}\r\n", "\x1b[33m第{}行\x1b[39m 宽字符\r\n"], ids=["plain", "coloured CJK"]
+    "line",
+    ["line {}\r\n", "\x1b[33m第{}行\x1b[39m 宽字符\r\n", "\x1b]8;;file:///{0}\afile {0}\x1b]8;;\a\r\n"],
+    ids=["plain", "coloured CJK", "links"],
 )
 def test_a_flood_is_mostly_skipped_and_leaves_a_full_scrollback(xterm, skipped, line):
     output = "\x1b[1m\x1b[?2004h" + "".join(line.format(number) for number in range(60_000))
@@ -65,6 +64,14 @@ def test_a_flood_is_mostly_skipped_and_leaves_a_full_scrollback(xterm, skipped, 
     assert sum(map(len, skipped)) > len(output.encode()) / 2
     assert xterm.differences((80, 24), [output], screen=screen) == []
     assert len(screen.plain().split("\n")) == 5023
+
+
+@pytest.mark.parametrize("change", [*generated.LINKS, "\x1b]8;id=3;\a", "\x1b]8;;file:///文\a"])
+def test_a_link_that_opens_or_ends_within_a_flood_is_not_lost(xterm, change):
+    lines = "\x1b[1mline\x1b[m\r\n" * 15_000
+    output = "\x1b]8;;file:///first\a" + lines + change + lines
+    screen = asyncio.run(through_lazy_screen((80, 24), 100, [output]))
+    assert xterm.differences((80, 24), [output], ["more"], scrollback=100, screen=screen) == []
 
 
 def test_a_return_to_ascii_within_a_flood_is_not_skipped(xterm):

@@ -119,12 +119,11 @@ def test_no_query_survives_in_any_byte_stream(fragments, cuts):
     assert not any(isinstance(item, Query) for item in scan(text.encode())[1])
 
 
+BULK = ["\x1b[31m中文\x1b(B\x1b[m\r\n".encode() * 50, b"\x1b]8;;file:///a\x1b\\a\x1b]8;;\x1b\\\r\n" * 30]
+
+
 @given(
-    st.lists(
-        st.sampled_from(
-            [*FRAGMENTS, b"\x1b[c", b"\x1b]0;", *["\x1b[31m中文\x1b(B\x1b[m\r\n".encode() * 50] * 9]
-        )
-    ),
+    st.lists(st.sampled_from([*FRAGMENTS, b"\x1b[c", b"\x1b]0;", b"\x1b]11;?", *BULK * 5])),
     st.lists(st.integers(0, 5000)),
 )
 def test_bulk_text_is_scanned_like_any_other(fragments, cuts):

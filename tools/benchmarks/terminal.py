@@ -35,8 +35,8 @@ ROUNDS = 11
 SLOW_LINK_BITS = 10 * MB
 IDLE_TERMINALS = 10
 SCROLLBACK_LINES = 5000
-# Output that the screen model cannot skip, so that its parser sets the pace.
-PARSED_SHAPES = {
+# Output that costs the scanner or the screen model more than coloured lines do.
+HARD_SHAPES = {
     "one line": '{{"id":{:06},"name":"minified"}},',
     "a progress bar": "\r{:06} [##########..........] 12.3 MB/s",
     "lines with links": "\x1b]8;;file:///src/{0:06}.py\x1b\\{0:06}.py\x1b]8;;\x1b\\\n",
@@ -49,8 +49,8 @@ def run(report: Report) -> None:
             write_inputs(server.project)
             for name in ("plain", "coloured CJK"):
                 throughput(report, server, ttyd, name)
-            for name in PARSED_SHAPES:
-                parsed_throughput(report, server, ttyd, name)
+            for name in HARD_SHAPES:
+                hard_throughput(report, server, ttyd, name)
             echo(report, server, ttyd)
             echo_beside_redraws(report, server)
             interrupt(report, server, ttyd)
@@ -146,8 +146,8 @@ def throughput(report: Report, server: Server, ttyd: int, name: str) -> None:
     report.ratio(f"`cat` of 30 MB, {name}, to a follower without `binary`", as_json, "ttyd", peer, "MB/s")
 
 
-def parsed_throughput(report: Report, server: Server, ttyd: int, name: str) -> None:
-    path, part = server.project / name, PARSED_SHAPES[name]
+def hard_throughput(report: Report, server: Server, ttyd: int, name: str) -> None:
+    path, part = server.project / name, HARD_SHAPES[name]
     path.write_text(
         "".join(part.format(number) for number in range(5 * MB // len(part.format(10**5)))) + "\n"
     )

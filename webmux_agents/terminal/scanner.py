@@ -14,11 +14,11 @@ MAX_SEQUENCE_CHARACTERS = 32 << 10
 _BULK_BYTES = 512
 _BELL = 0x07
 _CONTINUATION_BYTES = range(0x80, 0xC0)
-_LONGEST_COLOUR = 128
-_UNFINISHED_COLOUR = re.compile(rb"\x1b(?:\[[0-;]*+|\()?")
+_USUAL_SEQUENCE_BYTES = 256
+_UNFINISHED_FLOW = re.compile(rb"\x1b(?:\[[0-;]*+|\][ -~]*+|\()?")
 
 # `str` is text for the screen, with the queries cut out of it. A signal's own bytes stay in the text.
-# `bytes` is bulk text that has nothing in it but colours. It is not decoded, and so may be invalid UTF-8.
+# `bytes` is bulk text with only colours and links in it. It is not decoded, and so may be invalid UTF-8.
 Item = str | bytes | Query | Signal
 
 _OSC_BODY = r"[^\x07\x18\x1a\x1b]*+"
@@ -108,8 +108,8 @@ def _whole_flow(data: bytes) -> bytes:
     # Where a query was cut out, a stray continuation byte could complete a character before it.
     if _BELL in data or data[0] in _CONTINUATION_BYTES:
         return b""
-    last_escape = data.rfind(b"\x1b", -_LONGEST_COLOUR)
-    if last_escape >= 0 and _UNFINISHED_COLOUR.fullmatch(data, last_escape):
+    last_escape = data.rfind(b"\x1b", -_USUAL_SEQUENCE_BYTES)
+    if last_escape >= 0 and _UNFINISHED_FLOW.fullmatch(data, last_escape):
         data = data[:last_escape]
     elif data[-1] >= _CONTINUATION_BYTES.start:
         data = data[: len(data) - 3 + codecs.utf_8_decode(data[-3:], "replace")[1]]

@@ -1,4 +1,4 @@
-"""Flow: output that only prints, colours and moves down, as `cat`, compilers and logs write it.
+"""Flow: output that only prints, colours, links and moves down, as `cat`, compilers and logs write it.
 
 Once such text has scrolled out of view, the pen is all that it leaves behind. So it can be skipped, or
 stored as it came, with string operations alone.
@@ -10,8 +10,11 @@ from .pen import Pen, restyling
 
 NEWLINE = "\r\n"
 
+_LINK_START = "\x1b]8;"
+# Only the forms that always take effect, so that the last one decides: an end, or a start with an address.
+_LINK = rb"\]8;(?:;|[ -:<-~]{0,250}+;[ -~]{1,2000}+)(?:\a|\x1b\\)"
 # `tput sgr0` ends each colour with ESC ( B, which changes nothing while the character set is ASCII.
-_OTHER_SEQUENCE = re.compile(rb"\x1b(?!\[[0-;]{0,99}+[mK])(?!\(B)")
+_OTHER_SEQUENCE = re.compile(rb"\x1b(?!\[[0-;]{0,99}+[mK])(?!\\|\(B|%b)" % _LINK)
 # The eight-bit controls that start a sequence or set a tab stop.
 _EIGHT_BIT_CONTROL = re.compile(rb"\xc2[\x88\x90\x98\x9b\x9d-\x9f]")
 _ESC, _SHIFT_OUT, _SHIFT_IN, _EIGHT_BIT_LEAD = b"\x1b\x0e\x0f\xc2"
@@ -48,6 +51,9 @@ def is_whole_lines(flow: str) -> bool:
 def pen_after(pen: Pen, text: str) -> Pen:
     if "\x1b" not in text:
         return pen
+    if (last_link := text.rfind(_LINK_START)) >= 0:
+        link = re.split("[\a\x1b]", text[last_link + len(_LINK_START) :], maxsplit=1)[0]
+        pen = pen._replace(link="" if link == ";" else link)
     # What comes before a reset cannot matter, and there is usually one near the end.
     for start in (-_RECENT, 0):
         if (reset := max(text.rfind("\x1b[0m", start), text.rfind("\x1b[m", start))) >= 0:
@@ -64,7 +70,13 @@ def styling_part(lines: bytes) -> str:
     if _ESC not in lines:
         return ""
     reset = max(lines.rfind(b"\x1b[0m", -_RECENT), lines.rfind(b"\x1b[m", -_RECENT), 0)
-    return lines[reset:].decode(errors="replace")
+    last_link = lines.rfind(_LINK_START.encode())
+    return lines[last_link if 0 <= last_link < reset else reset :].decode(errors="replace")
+
+
+def without_bells(flow: str) -> str:
+    """A link that ends in one gets the other terminator."""
+    return re.sub(r"(\x1b\][^\a\x1b]*)\a", r"\1\033\\", flow).replace("\a", "") if "\a" in flow else flow
 
 
 def without_sequences(text: str) -> str:

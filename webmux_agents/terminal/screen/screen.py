@@ -118,7 +118,7 @@ class Screen:
             if start < 0:
                 return False
         head, rest = text[:start], text[end:]
-        lines = text[start:end].replace("\r\r\n", NEWLINE).replace("\a", "").rstrip("\r")
+        lines = flow.without_bells(text[start:end].replace("\r\r\n", NEWLINE)).rstrip("\r")
         if not (self._prints_plainly() and flow.is_whole_lines(lines)):
             return False
 
@@ -142,7 +142,7 @@ class Screen:
         return (
             self.rows_to_forget() is not None
             and WRAP in modes.private
-            and not (modes.ansi or device.pen.link or device.pen.protected)
+            and not (modes.ansi or device.pen.protected)
             and grid.tabs.issuperset(stops := range(0, grid.cols, TAB_WIDTH))
             and all(stop in stops or stop >= grid.cols for stop in grid.tabs)
         )
