@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.real_agents import only
 from tests.support.real_session import exchanges
 
 pytestmark = pytest.mark.agents
@@ -50,6 +51,21 @@ def test_a_switch_interrupts_a_turn_on_either_side(start):
     assert session.typed() == expected
     assert session.conversation == conversation
     assert not session.values.get("replaced")
+
+
+@only("claude", "opencode")  # The others replay no interrupted text.
+@pytest.mark.parametrize("ending", ["close", "restart"])
+def test_a_reply_that_is_cut_off_in_the_terminal_is_kept(start, server, ending):
+    session = start("tui")
+    session.say("first")
+    session.start_slow_turn()
+    if ending == "close":
+        session.call("session/close")
+    else:
+        session.client = server.restart()
+    session.call("hybrid/resume", side="acp")
+    role, text = session.messages()[-1]
+    assert (role, text.split()[:2]) == ("agent", ["word0", "word1"])
 
 
 def test_the_chat_follows_a_new_conversation(start):

@@ -153,10 +153,14 @@ def test_a_terminal_that_exits_is_interrupted_and_not_restarted(rig, ending):
     session.say("two")
 
 
-def test_closing_in_mid_turn_lets_the_terminal_save_its_reply(rig):
+@pytest.mark.parametrize("ending", ["close", "restart"])
+def test_ending_in_mid_turn_lets_the_terminal_save_its_reply(rig, ending):
     session = rig.talked("tui")
     session.hold_turn()
-    session.call("session/close")
+    if ending == "close":
+        session.call("session/close")
+    else:
+        rig.restart()
     assert rig.agent.journal("interrupt")
 
 

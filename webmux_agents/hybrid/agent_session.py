@@ -14,6 +14,7 @@ from webmux_agents.hybrid.terminal_side import TerminalSide
 from webmux_agents.jsontext import Json
 from webmux_agents.session import Session, now_ms
 from webmux_agents.tasks import Tasks
+from webmux_agents.terminal.terminal import Terminal
 
 PARTING_SECONDS = 1
 
@@ -40,6 +41,11 @@ class AgentSession:
         self._tasks = Tasks()
         self.conversation.on_change.add(self.publish)
         session.on_projection.add(self._projection_changed)
+
+    @property
+    def own_terminals(self) -> list[Terminal]:
+        """Those that nobody else may close: a TUI's turn has to be interrupted first."""
+        return [self.terminal_side.run.terminal] if self.terminal_side.run else []
 
     async def open(self, side: Side, wish: Wish, *, without_env: bool = False) -> Json:
         """Start a new session, or resume a closed or interrupted one."""
@@ -255,8 +261,10 @@ class AgentSession:
             run = self.terminal_side.run
             if state == "interrupted" and cause is None and run:
                 cause = self.conversation.explain(await run.last_words())
-            extra_shells = [self._services.terminals.close_all(self._session)] if state == "closed" else []
-            await asyncio.gather(self._stop_sides(), *extra_shells)
+            stopping = [self._stop_sides()]
+            if state == "closed":
+                stopping.append(self._services.terminals.close_all(self._session, spared=self.own_terminals))
+            await asyncio.gather(*stopping)
         finally:
             self.record.state, self._error = state, cause.as_json() if cause else None
             self.conversation.notices, self._ending = lasting(self.conversation.notices), None

@@ -67,8 +67,10 @@ class Supervisor:
 
     async def shut_down(self) -> None:
         services = self._services
-        stopping = [runner.retire() for runner in self._runners.values() if isinstance(runner, AgentSession)]
-        stopping += [self._tasks.close(), services.terminals.close(), services.warm.close()]
+        agents = [runner for runner in self._runners.values() if isinstance(runner, AgentSession)]
+        tuis = {terminal for agent in agents for terminal in agent.own_terminals}
+        stopping = [agent.retire() for agent in agents]
+        stopping += [self._tasks.close(), services.terminals.close(spared=tuis), services.warm.close()]
         gently = asyncio.gather(*stopping, services.environments.close(), return_exceptions=True)
         await asyncio.wait([gently], timeout=SHUTDOWN_GRACE_SECONDS)
         if not gently.done():

@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from webmux_agents.errors import Refusal
@@ -89,14 +89,17 @@ class Terminals:
         self.get(session, terminal_id).rename(name)
         self._publish(session)
 
-    async def close_all(self, session: Session, grace: float = GRACE_SECONDS) -> None:
+    async def close_all(
+        self, session: Session, grace: float = GRACE_SECONDS, *, spared: Collection[Terminal] = ()
+    ) -> None:
         if owned := self._owned.get(session):
             while owned.starting:
                 await asyncio.wait(owned.starting.values())
-            await asyncio.gather(*(terminal.close(grace=grace) for terminal in owned.open.values()))
+            await asyncio.gather(*(it.close(grace=grace) for it in owned.open.values() if it not in spared))
 
-    async def close(self) -> None:
-        await asyncio.gather(*(self.close_all(session, SHUTDOWN_GRACE_SECONDS) for session in self._owned))
+    async def close(self, *, spared: Collection[Terminal] = ()) -> None:
+        closing = (self.close_all(session, SHUTDOWN_GRACE_SECONDS, spared=spared) for session in self._owned)
+        await asyncio.gather(*closing)
         await self._tasks.close()
 
     def _require_room(self, session: Session, terminal_id: str) -> None:
