@@ -7,7 +7,7 @@ import sys
 from tools.benchmarks.report import Report
 
 GROUPS = ("terminal", "wire", "chat", "bulk", "switch", "browser")
-# These take ten minutes or more, and run only when named.
+# These take twenty minutes or more, and run only when named.
 LONG_GROUPS = ("load",)
 
 
