@@ -4,13 +4,14 @@ import asyncio
 import os
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from tests.support.server import WEBMUX
 from tests.support.terminals import Program
-from tests.support.waiting import wait_for
+from tests.support.waiting import PATIENCE, wait_for
 from webmux_agents.errors import Refusal
 from webmux_agents.terminal.spawn import spawn
 
@@ -133,3 +134,23 @@ def test_running_out_of_descriptors_is_a_clear_refusal(start_server):
     assert "Too many open files" in result["error"]["message"]
     client.call("session/close", sessionId=programs[0])
     Program.start(client, server.project, ["echo", "room again"]).follow().see("room again")
+
+
+KILLED_BY_ITS_FORK = """
+import os, select, sys, webmux
+
+def kill_the_server():
+    os.kill(os.getppid(), 9)
+    select.select([0], [], [])  # until the terminal has hung up
+
+os.register_at_fork(after_in_child=kill_the_server)
+sys.exit(webmux.main())
+"""
+
+
+def test_a_server_that_dies_while_it_starts_a_program_leaves_no_copy_of_itself(start_server):
+    server = start_server(command=[sys.executable, "-c", KILLED_BY_ITS_FORK])
+    with ThreadPoolExecutor() as pool:
+        pool.submit(server.client().call, "session/create", cmd=["sleep", "1000"])
+        assert server.process.wait(PATIENCE) == -signal.SIGKILL
+        wait_for(lambda: not server.processes(), server.processes)

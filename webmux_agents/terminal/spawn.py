@@ -84,10 +84,13 @@ def spawn(
 
     # Until the fork has dropped the server's handlers, a signal meant for it would stop the server.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    server_pid = os.getpid()
     try:
         _require_descriptors()
         child = PtyProcess.spawn([executable], preexec_fn=become_program, dimensions=(rows, cols))
     except Exception as error:
+        if os.getpid() != server_pid:  # The server has died, and ptyprocess has raised in the fork.
+            os._exit(1)
         traceback.clear_frames(error.__traceback__)  # Finalising a PtyProcess sleeps: here, not on the loop.
         raise _start_failed(f"Cannot start {argv[0]}: {error}") from None
     finally:
