@@ -1,5 +1,6 @@
 """What the profiles make of a TUI's signals and files."""
 
+import asyncio
 import itertools
 import json
 import lzma
@@ -8,10 +9,13 @@ import subprocess
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from webmux_agents import proc
+from webmux_agents.hybrid.tui_run import TuiRun
+from webmux_agents.listeners import Listeners
 from webmux_agents.profiles import claude_code, traces
 from webmux_agents.terminal.scanner import Scanner
 from webmux_agents.terminal.signals import Report, Signal, Title, WarpEvent
@@ -270,3 +274,23 @@ def test_omp_is_found_by_a_fresh_breadcrumb_or_else_by_its_events(observe, write
 )
 def test_titles_lose_what_only_the_observer_needs(launch, command, title, shown):
     assert launch(command)[0].tidy_title(title) == shown
+
+
+@pytest.mark.parametrize("turn_ends", [True, False])
+def test_the_moment_between_two_signals_of_codex_is_no_background_work(observe, turn_ends):
+    async def background():
+        signals = Listeners()
+        terminal = SimpleNamespace(
+            state="running", on_signal=signals, on_input=Listeners(), on_exit=Listeners()
+        )
+        run = TuiRun(terminal, None, observe("codex"), 0, has_prompt=False)
+        for signal in (Report("working"), Title("⠋ project"), Title("project")):
+            signals.emit(signal)
+        assert (await run.look()).background
+        if turn_ends:
+            asyncio.get_running_loop().call_later(0.01, signals.emit, Report("done"))
+        await run.confirm_background()
+        await run.stop_looking()
+        return run.sighting.background
+
+    assert asyncio.run(background()) is not turn_ends

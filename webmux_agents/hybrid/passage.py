@@ -104,6 +104,8 @@ class Passage:
             assert self._terminal.identity
             # The connector starts while the TUI is interrupted and ended.
             await self._terminal.identity.establish(await self._lease(), self._wish.conversation_id)
+            if self._terminal.run and END_JOBS not in self._wish.confirmed:
+                await self._terminal.run.confirm_background()
             wanted = self._record.agent_session_id
         elif self._origin is None or (self._record.prompted and not stored and not self._chat.is_awake):
             wanted, stored = await self._find_conversation()

@@ -20,6 +20,8 @@ READY_SECONDS = 10
 STILL_SECONDS = 1.5
 # How long a message that was just sent may take to show as a turn.
 SUBMIT_SECONDS = 0.3
+# Codex signals the start and end of a turn in two steps, and between them seems to work in the background.
+SIGNALLING_SECONDS = 0.3
 LAST_LINES = 8
 
 
@@ -101,6 +103,11 @@ class TuiRun:
             ):
                 break
         return True
+
+    async def confirm_background(self) -> None:
+        """Afterwards, background work in the sighting is more than a moment between two signals."""
+        if self.sighting.background:
+            await self._wait_until(lambda sighting: not sighting.background, SIGNALLING_SECONDS)
 
     async def wait_until_idle(self) -> None:
         await self._wait_until(self._is_idle, math.inf, poll=1)
